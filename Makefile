@@ -122,4 +122,4 @@ prepare-builds: $(CBINDGEN)
 clean:
 	$(CARGO) clean
 
-include $(wildcard packaging/*.mk python_tests/*/*.mk benches/*.mk tests/fuzz/*.mk)
+include $(wildcard packaging/*.mk python_tests/heavy/*/*.mk benches/*.mk tests/*/*.mk)

@@ -92,7 +92,7 @@ jobs:
       - name: The wheel
         run: |
           pip install nvidia-ml-py packages/*-win_amd64.whl
-          python python_tests/windows/smoke.py
+          python python_tests/heavy/windows/smoke.py
       - name: The zip
         run: |
           python -m zipfile --extract packages/*.zip unpacked

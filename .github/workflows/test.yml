@@ -49,7 +49,7 @@ jobs:
         with:
           python-version: "3.14"
       - run: pip install . nvidia-ml-py
-      - run: python python_tests/windows/smoke.py
+      - run: python python_tests/heavy/windows/smoke.py
       - name: cargo install
         run: |
           cargo install --locked --path . --root "$RUNNER_TEMP/cargo"

@@ -10,7 +10,7 @@ from testbed.every_function import parameter_types
 from testbed.machine import Machine
 from testbed.run import compile_c
 
-SOURCE = REPO / "python_tests/host/c/abuse.c"
+SOURCE = REPO / "python_tests/abi/host/c/abuse.c"
 # They set the scene; nvmlErrorString returns no code and so is not matched either.
 LIFE_CYCLE = {"nvmlInit", "nvmlInit_v2", "nvmlInitWithFlags", "nvmlShutdown"}
 CALLS = 440 - len(LIFE_CYCLE) - 1

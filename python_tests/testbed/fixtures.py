@@ -33,6 +33,16 @@ def machine(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Machine:
 
 
 @pytest.fixture
+def build_machine(machine: Machine, monkeypatch: pytest.MonkeyPatch, tmp_path: Path) -> None:
+    """No build setting of the developer's reaches a test, and no GPU of theirs."""
+    monkeypatch.delenv("LD_LIBRARY_PATH")
+    for name in list(os.environ):
+        if "CUDA" in name or "NVCC" in name:
+            monkeypatch.delenv(name)
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
 def radeon(machine: Machine) -> Card:
     return machine.add_radeon()
 
