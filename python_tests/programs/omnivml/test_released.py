@@ -83,8 +83,9 @@ def test_the_zluda_folder(release, tmp_path):
 
 def test_doctors_report(release, laptop, monkeypatch):
     stored = json.loads((release / "doctor.json").read_text())
-    # Programs then find no NVML, so that there is a finding.
-    monkeypatch.delenv("LD_LIBRARY_PATH")
+    # Which keys a report has depends on how it was made.
+    if stored["library"] is None:
+        monkeypatch.delenv("LD_LIBRARY_PATH")
     options = ["--cuda"] if stored.get("cuda") else []
     report = json.loads(omnivml("doctor", "--json", *options).stdout)
     assert report["version"] == stored["version"]
