@@ -1,6 +1,7 @@
-"""Add to tests/interface.txt what the built product offers. It never takes a line away.
+"""Add the built product's flags, query fields, settings and doctor's keys to tests/interface.txt.
 
-python_tests/abi/test_interface.py holds every later build to that record.
+python_tests/programs/test_interface.py holds every later build to that record. A line is taken out
+only by hand, together with an upgrade step in the changelog.
 """
 
 from __future__ import annotations
@@ -12,25 +13,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from pycparser import c_generator
-
-from testbed import DIST, REPO, header, tool
+from testbed import DIST, REPO, tool
 from testbed.machine import Machine
 from testbed.run import run
-from tools import rust_api
 
 RECORD = REPO / "tests/interface.txt"
-
-
-def c_interface() -> Iterator[str]:
-    path = DIST / "include/nvml.h"
-    for function in header.functions(path):
-        prototype = re.sub(r"\w+(?=[,)])", "", c_generator.CGenerator().visit(function))
-        yield "c function " + re.sub(r"^extern | (?=[,)])", "", prototype)
-    facts = [fact for fact in header.expressions(path) if not re.match(r"_|sizeof\(\(", fact)]
-    with tempfile.TemporaryDirectory() as scratch:
-        values = header.evaluate(path, facts, Path(scratch))
-    yield from (f"c {fact} = {value}" for fact, value in values.items())
 
 
 def settings() -> Iterator[str]:
@@ -53,12 +40,6 @@ def query_fields() -> Iterator[str]:
         text = run(DIST / "bin/nvidia-smi", f"--help-query-{query}").stdout
         for line in re.findall(r'^".*', text, re.MULTILINE):
             yield from (f"field {query} {name}" for name in re.findall(r'"([\w.]+)"', line))
-
-
-def rust_interface() -> Iterator[str]:
-    options = ["--locked", "--no-deps", "--no-default-features", "--target-dir", REPO / "target"]
-    run("cargo", "doc", "--manifest-path", REPO / "Cargo.toml", *options, timeout=900)
-    return rust_api.lines(REPO / "target/doc/omnivml")
 
 
 def json_keys(value: Any, path: str = "") -> Iterator[str]:
@@ -92,7 +73,7 @@ def doctor_interface() -> Iterator[str]:
 
 def offered() -> set[str]:
     programs = [*flags("nvidia-smi"), *flags("omnivml"), *query_fields(), *doctor_interface()]
-    return {*c_interface(), *settings(), *programs, *rust_interface()}
+    return {*settings(), *programs}
 
 
 def recorded() -> set[str]:

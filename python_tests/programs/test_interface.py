@@ -5,5 +5,5 @@ from tools.interface import offered, recorded
 
 def test_the_record_is_kept_and_complete():
     now, before = offered(), recorded()
-    assert sorted(before - now) == [], "these were released, and must keep working"
+    assert sorted(before - now) == [], "released: keep them, or give an upgrade step"
     assert sorted(now - before) == [], "these are new: run `make interface`"
