@@ -1,85 +1,91 @@
-//! The library's link flags, and the files that `cargo install` packs into `omnivml`.
+//! `cargo install` installs nothing but executables, so its `omnivml` has to carry the libraries and
+//! `nvidia-smi`. This script builds them.
 
 use std::{
     env, fs,
     hash::{DefaultHasher, Hasher},
+    io,
     path::{Path, PathBuf},
     process::Command,
 };
 
-#[path = "src/os/build.rs"]
-mod os;
+const LIBRARIES: [&str; 2] = ["libnvidia-ml", "libcuda"];
 
-fn main() {
+fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rustc-check-cfg=cfg(bundled)");
-    if cfg!(feature = "abi") {
-        for instruction in os::link_instructions() {
-            println!("cargo::{instruction}");
-        }
-    } else if wants_bundle() {
-        bundle();
+    // The bundle costs a second build, so checks, tests and crates that depend on us go without.
+    let is_dependency = option_env!("CARGO_PRIMARY_PACKAGE").is_none();
+    if !cfg!(feature = "bundle") || variable("PROFILE") != "release" || is_dependency {
+        return Ok(());
     }
+
+    let built = build(&Path::new(&variable("OUT_DIR")).join("bundle"))?;
+    let files = if variable("CARGO_CFG_TARGET_OS") == "windows" {
+        ["nvidia_ml.dll", "nvidia-smi.exe", "cuda_query.dll"]
+    } else {
+        ["libnvidia_ml.so", "nvidia-smi", "libcuda_query.so"]
+    };
+    let mut hasher = DefaultHasher::new();
+    for (name, file) in ["LIBRARY", "SMI", "QUERY_CUDA"].into_iter().zip(files) {
+        hasher.write(&fs::read(built.join(file))?);
+        println!("cargo::rustc-env=BUNDLED_{name}={}", built.join(file).display());
+    }
+    println!("cargo::rustc-env=BUNDLED_HASH={:016x}", hasher.finish());
+    println!("cargo::rustc-cfg=bundled");
+    for source in ["src", "packaging", "Cargo.toml", "Cargo.lock"] {
+        println!("cargo::rerun-if-changed={source}");
+    }
+    Ok(())
 }
 
 fn variable(name: &str) -> String {
     env::var(name).unwrap_or_else(|error| panic!("{name}: {error}"))
 }
 
-/// The bundle costs two more builds, so checks, tests and crates that depend on us go without.
-fn wants_bundle() -> bool {
-    let is_dependency = option_env!("CARGO_PRIMARY_PACKAGE").is_none();
-    cfg!(feature = "bundle") && variable("PROFILE") == "release" && !is_dependency
-}
-
-/// `cargo install` installs nothing but executables, so `omnivml` has to carry the other files.
-fn bundle() {
-    let folder = Path::new(&variable("OUT_DIR")).join("bundle");
-    let [library, smi] = os::products();
-    let library = build(&folder, "rustc --lib --crate-type cdylib --features abi", library);
-    let smi = build(&folder, "build --bin nvidia-smi --features smi", smi);
-    let query_cuda = build_query_cuda(&folder);
-    let mut hasher = DefaultHasher::new();
-    for (name, file) in [("LIBRARY", library), ("SMI", smi), ("QUERY_CUDA", query_cuda)] {
-        hasher.write(&fs::read(&file).expect("cargo has just built it"));
-        println!("cargo::rustc-env=BUNDLED_{name}={}", file.display());
-    }
-    println!("cargo::rustc-env=BUNDLED_HASH={:016x}", hasher.finish());
-    println!("cargo::rustc-cfg=bundled");
-    for source in ["src", "Cargo.toml", "Cargo.lock"] {
-        println!("cargo::rerun-if-changed={source}");
-    }
-}
-
-fn build(folder: &Path, arguments: &str, product: &str) -> PathBuf {
+/// Builds in `folder`, and gives the folder of the products.
+fn build(folder: &Path) -> io::Result<PathBuf> {
     let target = variable("TARGET");
-    let status = Command::new(variable("CARGO"))
-        .args(arguments.split(' '))
-        .args(["--locked", "--release", "--no-default-features", "--target", &target])
-        // The cargo that runs this script holds the locks of its own folders.
-        .env("CARGO_TARGET_DIR", folder)
-        .env("CARGO_BUILD_BUILD_DIR", folder)
-        .status()
-        .expect("cannot run cargo");
-    assert!(status.success(), "cannot build {product}: {status}");
-    folder.join(target).join("release").join(product)
+    let mut cargo = Command::new(variable("CARGO"));
+    cargo.args(["build", "--release", "--no-default-features", "--features=omnivml/smi"]);
+    cargo.args(["--target", &target]);
+    // The cargo that runs this script holds the locks of its own folders.
+    cargo.env("CARGO_TARGET_DIR", folder).env("CARGO_BUILD_BUILD_DIR", folder);
+    if Path::new("packaging/libcuda/Cargo.toml").exists() {
+        cargo.arg("--locked");
+    } else {
+        restore_workspace(&folder.join("source"))?;
+        cargo.arg("--workspace").current_dir(folder.join("source"));
+    }
+    let status = cargo.status()?;
+    assert!(status.success(), "cannot build the libraries and nvidia-smi: {status}");
+    Ok(folder.join(target).join("release"))
 }
 
-/// The file is empty for a system that has no such library.
-fn build_query_cuda(folder: &Path) -> PathBuf {
-    let file = folder.join("query-cuda");
-    let Some(arguments) = os::query_cuda_arguments() else {
-        fs::write(&file, "").expect("cannot write in OUT_DIR");
-        return file;
-    };
-    let status = Command::new(variable("RUSTC"))
-        .args(variable("CARGO_ENCODED_RUSTFLAGS").split_terminator('\x1f'))
-        .args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")))
-        .args(arguments.split(' '))
-        .args(["--target", &variable("TARGET"), "-o"])
-        .arg(&file)
-        .status()
-        .expect("cannot run rustc");
-    assert!(status.success(), "cannot build the query-only CUDA library: {status}");
-    file
+/// Cargo publishes a crate without its workspace, and without any folder that has a manifest. So
+/// `packaging/crate` links to the libraries' manifests under other names, and they are put back here.
+fn restore_workspace(copy: &Path) -> io::Result<()> {
+    for name in ["Cargo.lock", "build.rs", "packaging", "src"] {
+        copy_all(Path::new(name), &copy.join(name))?;
+    }
+    for name in LIBRARIES {
+        let manifest = copy.join("packaging").join(name).join("Cargo.toml");
+        copy_all(Path::new(&format!("packaging/crate/{name}.toml")), &manifest)?;
+    }
+    let members = LIBRARIES.map(|name| format!("packaging/{name}"));
+    let manifest = fs::read_to_string("Cargo.toml")?;
+    fs::write(copy.join("Cargo.toml"), format!("{manifest}\n[workspace]\nmembers = {members:?}\n"))
+}
+
+fn copy_all(from: &Path, to: &Path) -> io::Result<()> {
+    if from.is_dir() {
+        for entry in fs::read_dir(from)? {
+            let entry = entry?;
+            copy_all(&entry.path(), &to.join(entry.file_name()))?;
+        }
+    } else {
+        fs::create_dir_all(to.parent().expect("it is in the copy"))?;
+        fs::copy(from, to)?;
+    }
+    Ok(())
 }

@@ -32,9 +32,6 @@ LINUX_SCRIPTS = ["omnivml", "nvidia-smi"]
 WINDOWS_SCRIPTS = ["omnivml.exe"]
 
 TREE = "target/wheel/dist"
-# Optimising the two programs would make an install from source take half as long again, to save a
-# few milliseconds a run. The library is always optimised, and so is all that `make package` ships.
-PROGRAM_FLAGS = "--config=profile.release.lto=false --config=profile.release.opt-level=0"
 
 
 class NativeFiles(BuildHookInterface):  # type: ignore[type-arg]
@@ -60,7 +57,7 @@ class NativeFiles(BuildHookInterface):  # type: ignore[type-arg]
     def compile(self, platform: str) -> Path:
         if platform.startswith("linux"):
             require("cargo", "cc", "make")
-            variables = ["PROFILE=release", f"DIST={TREE}", f"PROGRAM_FLAGS={PROGRAM_FLAGS}"]
+            variables = ["PROFILE=release", f"DIST={TREE}"]
             subprocess.run(["make", "all", *variables], cwd=self.root, check=True)
         elif platform == "win_amd64":
             require("cargo")
@@ -75,14 +72,11 @@ class NativeFiles(BuildHookInterface):  # type: ignore[type-arg]
     def compile_on_windows(self) -> None:
         """What `make windows` does, as Windows has no make."""
         target = Path(self.root, os.environ.get("CARGO_TARGET_DIR", "target"))
-        flags = ["--locked", "--release", "--no-default-features", "--target-dir", str(target)]
-        for build in (
-            "rustc --lib --crate-type cdylib --features abi",
-            f"build --bins --features smi,cli {PROGRAM_FLAGS}",
-        ):
-            subprocess.run(["cargo", *build.split(), *flags], cwd=self.root, check=True)
+        flags = "--locked --release --no-default-features --features omnivml/smi,omnivml/cli"
+        command = ["cargo", "build", *flags.split(), "--target-dir", str(target)]
+        subprocess.run(command, cwd=self.root, check=True)
         tree = Path(self.root, TREE)
-        copy(target / "release/omnivml.dll", tree / "bin/nvml.dll")
+        copy(target / "release/nvidia_ml.dll", tree / "bin/nvml.dll")
         for program in ("nvidia-smi.exe", "omnivml.exe"):
             copy(target / "release" / program, tree / "bin" / program)
         copy(Path(self.root, "include/nvml.h"), tree / "include/nvml.h")

@@ -20,26 +20,25 @@
 //!
 //! # Features
 //!
-//! Depend on this crate with `default-features = false`. The features build omnivml's programs and
-//! its C library, and add nothing to this API.
+//! Depend on this crate with `default-features = false`. The features build omnivml's programs, and
+//! add nothing to this API.
 
-// Each product uses its own part of the core. CI looks for dead code with all of them on.
-#![cfg_attr(
-    not(all(feature = "abi", feature = "cli", feature = "smi")),
-    allow(dead_code, unused_imports)
-)]
+// A crate that leaves out the programs does not use the parts of the core that only they need.
+#![cfg_attr(not(all(feature = "cli", feature = "smi")), allow(dead_code, unused_imports))]
 
-#[cfg(feature = "abi")]
-mod abi;
+#[doc(hidden)]
 mod backend;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
 pub mod gpu;
+#[doc(hidden)]
 mod machine;
-mod nvml;
+#[doc(hidden)]
+pub mod nvml;
+#[doc(hidden)]
 mod os;
-#[cfg(any(test, fuzzing))]
+#[cfg(any(test, feature = "fuzzing"))]
 #[doc(hidden)]
 pub mod properties;
 #[cfg(any(test, feature = "simulation"))]
@@ -49,6 +48,7 @@ pub mod simulation;
 #[doc(hidden)]
 pub mod smi;
 mod system;
+#[doc(hidden)]
 mod util;
 
 pub use gpu::{Error, Result};
@@ -56,6 +56,25 @@ pub use system::{
     Device, Event, EventSet, LogLevel, Sample, Series, Settings, SettingsError, System, Topology,
     Versions,
 };
+
+/// What the C library's crate needs beyond the API. It changes without notice.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::{
+        backend::NVIDIA,
+        machine::{Dir, power_supply},
+        os::{affinity, bit_mask, drivers, thread},
+        system::{
+            reuse::{Conditions, Discovery},
+            zluda::Zluda,
+        },
+        util::{ForkLocal, background, log, time},
+    };
+
+    pub mod nvidia {
+        pub use crate::backend::nvidia::{Library, MOST_ARGUMENTS, driver};
+    }
+}
 
 /// Makes the manual's code a doctest.
 #[cfg(doctest)]

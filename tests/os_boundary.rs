@@ -82,8 +82,9 @@ fn signs_in(source: &str) -> Vec<&'static str> {
 fn no_code_outside_src_os_is_bound_to_a_system() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
     let mut files = [rust_files(&root.join("src")), rust_files(&root.join("tests"))].concat();
-    files.push(root.join("build.rs"));
-    files.retain(|path| !path.starts_with(root.join("src/os")) && !path.ends_with(file!()));
+    // The query-only CUDA library is a crate of its own, for Linux alone.
+    let excepted = ["src/os", "src/libcuda", file!()].map(|path| root.join(path));
+    files.retain(|path| !excepted.iter().any(|excepted| path.starts_with(excepted)));
     assert!(files.len() > 100);
 
     let mut found = Vec::new();

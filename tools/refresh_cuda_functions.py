@@ -1,6 +1,6 @@
 """Write the names that the query-only libcuda refuses, from the CUDA toolkit's files.
 
-Usage: refresh_cuda_functions.py INCLUDE_FOLDER STUB_LIBRARY > src/os/libcuda/refused_names.rs
+Usage: refresh_cuda_functions.py INCLUDE_FOLDER STUB_LIBRARY > src/libcuda/refused_names.rs
 """
 
 import re
@@ -9,7 +9,7 @@ import sys
 import textwrap
 from pathlib import Path
 
-ANSWERED = Path(__file__).parents[1] / "src/os/libcuda/lib.rs"
+ANSWERED = Path(__file__).parents[1] / "src/libcuda/lib.rs"
 
 
 def declared(include: str) -> set[str]:

@@ -25,8 +25,8 @@ __attribute__((constructor)) static void start(void) {
 
 @pytest.fixture(scope="module")
 def examples():
-    """`make test` has built them with these features already."""
-    options = ["--locked", "--no-default-features", "--features=smi,cli"]
+    """`make test` has built them with these options already."""
+    options = ["--locked", "--workspace"]
     folders = [f"--manifest-path={REPO}/Cargo.toml", f"--target-dir={REPO}/target"]
     run("cargo", "build", "--examples", *options, *folders, timeout=900)
     return REPO / "target/debug/examples"

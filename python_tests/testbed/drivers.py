@@ -19,7 +19,7 @@ from typing import Any
 from testbed import DIST, REPO
 from testbed.run import compile_c, run, run_unchecked
 
-SERVER = REPO / "target/drivers/debug/serve"
+SERVER = REPO / "target/debug/serve"
 
 
 @dataclass

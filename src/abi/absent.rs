@@ -1,7 +1,7 @@
 //! Features that the GPU lacks, but whose calls succeed on a GeForce. Frameworks insist on some.
 
 use super::prelude::*;
-use crate::os::drivers;
+use omnivml::internal::drivers;
 
 fn none_in_system<T>(output: Ptr<T>, value: T) -> Status {
     session::system()?;

@@ -32,16 +32,16 @@ impl fmt::Debug for Argument {
 /// The [`Kind`] of a parameter, by how its type is spelled.
 macro_rules! kind_of {
     (nvmlDevice_t) => {
-        $crate::abi::call::Kind::Device
+        $crate::call::Kind::Device
     };
     (nvmlEventSet_t) => {
-        $crate::abi::call::Kind::EventSet
+        $crate::call::Kind::EventSet
     };
     (* $($target:tt)*) => {
-        $crate::abi::call::Kind::Pointer
+        $crate::call::Kind::Pointer
     };
     ($number:ident) => {
-        $crate::abi::call::Kind::Number
+        $crate::call::Kind::Number
     };
 }
 pub(super) use kind_of;

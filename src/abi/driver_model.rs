@@ -14,6 +14,7 @@ fn driver_model(
     }
     let model = match gpu.driver_model()? {
         DriverModel::Wddm => NVML_DRIVER_WDDM,
+        _ => return Err(NOT_SUPPORTED),
     };
     for output in outputs.into_iter().flatten() {
         output.set(model)?;

@@ -5,7 +5,10 @@ use std::{
     cell::Cell,
     ffi::c_char,
     panic::{self, AssertUnwindSafe},
-    sync::atomic::{AtomicBool, Ordering::Relaxed},
+    sync::atomic::{
+        AtomicBool,
+        Ordering::{Acquire, Release},
+    },
     time::SystemTime,
 };
 
@@ -17,7 +20,13 @@ use super::{
     session,
     status::{Code, NOT_SUPPORTED, Status},
 };
-use crate::{Device, Result, gpu::return_code_text, nvml::*, os, util::log::log};
+use omnivml::{
+    Device, Result,
+    gpu::return_code_text,
+    internal::{nvidia::Library, thread},
+    log,
+    nvml::*,
+};
 
 /// Puts a function's body under the guard, with its pointers as the checked types of `pointer`.
 ///
@@ -36,9 +45,9 @@ macro_rules! entry {
         $(#[doc = $doc])*
         $(#[unsafe($export)])?
         pub unsafe extern "C" fn $name($($argument: $(*$access)* $type),*) -> $result {
-            unsafe fn body(arguments: &[$crate::abi::call::Argument]) -> Status {
+            unsafe fn body(arguments: &[$crate::call::Argument]) -> Status {
                 #[allow(unused_imports)]
-                use $crate::abi::pointer::{Array, List, Parameter};
+                use $crate::pointer::{Array, List, Parameter};
                 let &[$($argument),*] = arguments else { return Err(INVALID_ARGUMENT) };
                 // SAFETY: the caller keeps the pointer contract, and nothing outlives the call.
                 $(let $argument = unsafe { <$(*$access)* $type>::checked($argument.bits) };)*
@@ -52,7 +61,7 @@ macro_rules! entry {
                 )?
                 $body
             }
-            $crate::abi::entry::guarded!($name($($argument: $(*$access)* $type),*), body, Usual)
+            $crate::entry::guarded!($name($($argument: $(*$access)* $type),*), body, Usual)
         }
     };
 }
@@ -67,7 +76,7 @@ macro_rules! not_supported {
         $(#[$attribute])*
         #[unsafe(no_mangle)]
         pub unsafe extern "C" fn $name($($argument: $(*$access)* $type),*) -> $result {
-            use $crate::abi::entry::{guarded, refuse};
+            use $crate::entry::{guarded, refuse};
             guarded!($name($($argument: $(*$access)* $type),*), refuse, Unanswered)
         }
     )*};
@@ -78,7 +87,7 @@ pub(super) use not_supported;
 macro_rules! guarded {
     ($name:ident($($argument:ident: $(*$access:ident)* $type:ident),*), $body:ident, $rule:ident) => {{
         #[allow(unused_imports)]
-        use $crate::abi::{
+        use $crate::{
             call::{Argument, Call, kind_of},
             passthrough::{MOST_ARGUMENTS, Route, Rule},
             pointer::Parameter,
@@ -91,13 +100,10 @@ macro_rules! guarded {
         }),*];
         // SAFETY: these are the caller's arguments, which keep the pointer contract.
         let call = unsafe { Call::new(stringify!($name), &arguments, $body) };
-        $crate::abi::entry::guard(&call, &ROUTE)
+        $crate::entry::guard(&call, &ROUTE)
     }};
 }
 pub(super) use guarded;
-
-#[global_allocator]
-static HEAP: os::heap::Heap = os::heap::Heap::new();
 
 thread_local! {
     static IS_IN_A_CALL: Cell<bool> = const { Cell::new(false) };
@@ -105,7 +111,7 @@ thread_local! {
 
 /// Runs a call so that it can neither end nor unwind the host, and traces it.
 pub fn guard(call: &Call, route: &Route) -> nvmlReturn_t {
-    os::thread::as_guest(|| {
+    thread::as_guest(|| {
         let is_nested = IS_IN_A_CALL.replace(true);
         // A signal handler has interrupted a call, which may hold a lock or be in the heap. Such
         // handlers call `exit`, and so whatever the host gave to `atexit`.
@@ -119,10 +125,12 @@ pub fn guard(call: &Call, route: &Route) -> nvmlReturn_t {
 }
 
 fn run(call: &Call, route: &Route) -> nvmlReturn_t {
-    static SILENCED: AtomicBool = AtomicBool::new(false);
-    if !SILENCED.load(Relaxed) && !SILENCED.swap(true, Relaxed) {
+    static IS_SET_UP: AtomicBool = AtomicBool::new(false);
+    if !IS_SET_UP.load(Acquire) {
+        Library::note_that_we_have_its_name();
         // The shared object has its own copy of `std`, so a Rust host's hook is left alone.
         panic::set_hook(Box::new(|panic| log!(Warn, "{panic}")));
+        IS_SET_UP.store(true, Release);
     }
     let result = match passthrough::dispatch(call, route) {
         Ok(()) => NVML_SUCCESS,

@@ -10,7 +10,7 @@ use std::{
 };
 
 use super::status::{INVALID_ARGUMENT, Status};
-use crate::{EventSet, util::ForkLocal};
+use omnivml::{EventSet, internal::ForkLocal};
 
 /// A handle is a number, not an address. None is used twice, so one that was freed is never
 /// mistaken for another, and no small integer is one.

@@ -8,7 +8,7 @@ use std::{
 };
 
 use super::{event_handles, pointer::c_array, prelude::*};
-use crate::{EventSet, os::thread::repeat_until_signal, util::time};
+use omnivml::{EventSet, internal::thread::repeat_until_signal, internal::time};
 
 /// What a look at a set gives if it has no event and time is left. No caller sees it.
 /// cbindgen:ignore

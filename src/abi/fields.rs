@@ -2,7 +2,7 @@
 
 use super::prelude::*;
 use super::{ecc, nvlink, temperature};
-use crate::util::time;
+use omnivml::internal::time;
 
 enum Value {
     Narrow(c_uint),

@@ -1,7 +1,7 @@
 //! Counting GPUs and finding their handles.
 
 use super::{pointer::UuidForm, prelude::*};
-use crate::System;
+use omnivml::System;
 
 fn look_up(output: Ptr<nvmlDevice_t>, find: impl FnOnce(&System) -> Status<&Device>) -> Status {
     let system = session::system()?;

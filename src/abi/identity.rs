@@ -1,4 +1,7 @@
 //! What a GPU is.
+// The core's enums are not exhaustive, so this is what tells of a variant that has no C value.
+#![warn(clippy::wildcard_enum_match_arm)]
+#![allow(clippy::wildcard_in_or_patterns)]
 
 use super::prelude::*;
 
@@ -115,7 +118,7 @@ pub unsafe extern "C" fn nvmlDeviceGetArchitecture(
             Architecture::Hopper => NVML_DEVICE_ARCH_HOPPER,
             Architecture::Blackwell => NVML_DEVICE_ARCH_BLACKWELL,
             Architecture::Rubin => NVML_DEVICE_ARCH_RUBIN,
-            Architecture::Unknown => NVML_DEVICE_ARCH_UNKNOWN,
+            Architecture::Unknown | _ => NVML_DEVICE_ARCH_UNKNOWN,
         })
     })
 }
@@ -129,13 +132,13 @@ pub unsafe extern "C" fn nvmlDeviceGetBrand(
 ) -> nvmlReturn_t {
     answer(device, brand, |gpu| {
         Ok(match gpu.brand() {
-            Brand::Unknown => NVML_BRAND_UNKNOWN,
             Brand::GeForce => NVML_BRAND_GEFORCE,
             Brand::Titan => NVML_BRAND_TITAN,
             Brand::Quadro => NVML_BRAND_QUADRO,
             Brand::Tesla => NVML_BRAND_TESLA,
             Brand::NvidiaRtx => NVML_BRAND_NVIDIA_RTX,
             Brand::Nvidia => NVML_BRAND_NVIDIA,
+            Brand::Unknown | _ => NVML_BRAND_UNKNOWN,
         })
     })
 }

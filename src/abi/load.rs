@@ -3,8 +3,8 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::prelude::*;
-use crate::Series;
-use crate::util::time;
+use omnivml::Series;
+use omnivml::internal::time;
 
 fn engine(device: Handle, engine: Engine, percent: Ptr<c_uint>, period: Ptr<c_uint>) -> Status {
     answer_both(device, [percent, period], |gpu| {
@@ -104,7 +104,7 @@ pub unsafe extern "C" fn nvmlDeviceGetSamples(
         return samples.set_count(history.len());
     }
     history.drain(..history.len().saturating_sub(samples.room()));
-    let record = |sample: crate::Sample| {
+    let record = |sample: omnivml::Sample| {
         let mut sampleValue = nvmlValue_t { ullVal: 0 };
         sampleValue.uiVal = sample.value;
         nvmlSample_t { timeStamp: microseconds(sample.time), sampleValue }

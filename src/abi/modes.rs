@@ -2,7 +2,7 @@
 //! its getter reports, so a program that restores what it has read runs to its end.
 
 use super::prelude::*;
-use crate::os::drivers;
+use omnivml::internal::drivers;
 
 /// `count` is the number of modes in the enum.
 fn keep(
@@ -105,6 +105,7 @@ pub unsafe extern "C" fn nvmlDeviceSetDriverModel(
     let gpu = gpu_of(device)?;
     keep(gpu, model, NVML_DRIVER_MCDM + 1, || match gpu.driver_model()? {
         DriverModel::Wddm => Ok(NVML_DRIVER_WDDM),
+        _ => Err(NOT_SUPPORTED),
     })
 }
 

@@ -6,7 +6,7 @@
 use std::ffi::{CStr, c_char, c_int, c_uint, c_ulonglong};
 
 use super::status::{Code, INSUFFICIENT_SIZE, INVALID_ARGUMENT, Status};
-use crate::{
+use omnivml::{
     gpu::{PciAddress, Uuid},
     nvml::*,
 };

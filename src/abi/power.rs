@@ -1,7 +1,7 @@
 //! Power in milliwatts, and energy in millijoules.
 
 use super::prelude::*;
-use crate::machine::power_supply;
+use omnivml::internal::power_supply;
 
 fn limit(device: Handle, limit: Limit, output: Ptr<c_uint>) -> Status {
     answer(device, output, |gpu| Ok(gpu.power_limit(limit)?.milliwatts()))

@@ -12,12 +12,12 @@ use super::{
     pointer::Handle,
     status::{Code, INVALID_ARGUMENT, Status},
 };
-use crate::{
+use omnivml::{
     Device, Error, Settings, System,
     gpu::{PciAddress, Uuid},
+    internal::{Conditions, Discovery},
+    internal::{ForkLocal, background, log},
     nvml::*,
-    system::reuse::{Conditions, Discovery},
-    util::{ForkLocal, background, log},
 };
 
 const MAX_HANDLES: usize = 8192;

@@ -1,6 +1,6 @@
 //! NVML's return codes.
 
-use crate::{gpu::Error, nvml::*};
+use omnivml::{gpu::Error, nvml::*};
 
 /// A return code other than success.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! Versions, and other questions that are about no one GPU.
 
 use super::{passthrough, pointer::c_array, prelude::*};
-use crate::{Settings, Versions, system::zluda::Zluda};
+use omnivml::{Settings, Versions, internal::Zluda};
 
 /// The text for a return code: a static string, never null. It needs no init.
 #[unsafe(no_mangle)]

@@ -1,7 +1,7 @@
 //! Where GPUs lie relative to CPUs and to each other.
 
 use super::prelude::*;
-use crate::{Topology, os::affinity};
+use omnivml::{Topology, internal::affinity};
 
 fn level(topology: Topology) -> nvmlGpuTopologyLevel_t {
     match topology {
@@ -26,7 +26,7 @@ fn affinity(
     if mask.len() == 0 || scope > NVML_AFFINITY_SCOPE_SOCKET {
         return Err(INVALID_ARGUMENT);
     }
-    mask.fill(crate::os::bit_mask(&ids(gpu)?).into_iter().chain(std::iter::repeat(0)))
+    mask.fill(omnivml::internal::bit_mask(&ids(gpu)?).into_iter().chain(std::iter::repeat(0)))
 }
 
 /// The listed GPUs that pass `test`. Unlike other lists, these answer a size probe with success.

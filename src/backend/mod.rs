@@ -8,7 +8,6 @@ pub mod nvidia;
 mod pci_card;
 pub mod radeon;
 pub mod rocm_smi;
-#[cfg(feature = "cli")]
 pub mod support;
 pub mod tegra;
 pub mod wddm;
@@ -21,7 +20,6 @@ use std::{
 };
 
 // The models that the `gpus` setting can name.
-#[cfg(feature = "cli")]
 pub use declared::catalogue as all_models;
 pub use declared::{Model, parse as parse_models};
 
@@ -74,7 +72,6 @@ pub struct Backend {
     pub is_node: NodeTest,
     /// Reads the vendor's own spelling of a UUID: what follows `GPU-`, in lower case.
     pub parse_uuid: fn(&str) -> Option<Uuid>,
-    #[cfg(feature = "cli")]
     pub support: support::Support,
 }
 
@@ -89,7 +86,6 @@ impl Backend {
             fingerprint: |_, _| {},
             is_node: |_| false,
             parse_uuid: |_| None,
-            #[cfg(feature = "cli")]
             support: support::Support::NONE,
         }
     }
@@ -113,7 +109,6 @@ pub const ALL: &[Backend] = &[
     Backend::new("intel", intel::discover),
     Backend {
         is_node: tegra::is_node,
-        #[cfg(feature = "cli")]
         support: tegra::SUPPORT,
         ..Backend::new(TEGRA, tegra::discover)
     },

@@ -46,7 +46,7 @@ impl From<io::Error> for Error {
 }
 
 /// Chains the sources of one reading.
-pub(crate) trait Fallback<T> {
+pub trait Fallback<T> {
     /// Tries `next` if this source has no such value. Other failures are not hidden.
     fn or_try(self, next: impl FnOnce() -> Result<T>) -> Result<T>;
 

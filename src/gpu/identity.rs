@@ -112,7 +112,7 @@ pub enum Brand {
 
 /// Which CUDA can use a GPU. It decides whether the GPU is listed.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Runtime {
+pub enum Runtime {
     /// None: the GPU is there for monitors only.
     #[default]
     None,
@@ -124,7 +124,7 @@ pub(crate) enum Runtime {
 
 /// What HIP would make of a GPU in this process.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct HipDevice {
+pub struct HipDevice {
     /// HIP sorts its GPUs by this, before any variable reorders them.
     pub order: u32,
     /// The index that brings NVML's clients to the right GPU, or why it should have none.
@@ -137,7 +137,7 @@ pub(crate) struct HipDevice {
 
 /// What a back end knows of a GPU at discovery. The `system` layer fills in what is `None`.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Identity {
+pub struct Identity {
     pub pci: PciInfo,
     pub runtime: Runtime,
     /// Why this process may not use the GPU, as in a container that lacks its device node.
@@ -147,7 +147,6 @@ pub(crate) struct Identity {
     /// That UUID in the spelling that the vendor's visibility variables take.
     pub short_uuid: Option<String>,
     /// The number in the chip's fuses that the UUID is made of.
-    #[cfg_attr(not(feature = "abi"), allow(dead_code))]
     pub chip_id: Option<u64>,
     /// Whether a vendor's library says that `pci` is a real address, where there may be no sysfs.
     pub is_on_pci: bool,
@@ -158,7 +157,6 @@ pub(crate) struct Identity {
     pub instance: Option<u64>,
     /// The device nodes that a program opens to use the GPU, from the root: its own, then any that
     /// all of the driver's GPUs share. `cdi` hands them out, and `doctor` tests the rights to them.
-    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub nodes: Vec<String>,
     /// Whether CUDA makes this GPU's UUID from a name that we cannot know. It is then CUDA's only GPU.
     pub has_name_based_uuid: bool,
@@ -186,7 +184,7 @@ pub(crate) struct Identity {
 
 /// A power sensor that measures several GPUs together: the partitions or dies of one package.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct SharedPower {
+pub struct SharedPower {
     /// The address of the device that has the sensor.
     pub sensor: PciAddress,
     /// How many GPUs it measures, listed or not.

@@ -16,7 +16,8 @@ mod uuid;
 use std::{hash::DefaultHasher, time::Duration};
 
 pub use arguments::*;
-pub(crate) use error::Fallback;
+#[doc(hidden)]
+pub use error::Fallback;
 pub use error::{Error, Result};
 pub use identity::{Architecture, Brand, Version};
 pub(crate) use identity::{HipDevice, Identity, Runtime, SharedPower};

@@ -119,7 +119,6 @@ pub fn kernel_name(path: &Path, called: &str) -> String {
 }
 
 /// Whether a path, under any root, is that of a DRM device node.
-#[cfg(feature = "cli")]
 pub fn is_node(path: &Path) -> bool {
     path.parent().is_some_and(|folder| folder.ends_with("dev/dri"))
 }

@@ -26,7 +26,6 @@ thread_local! {
 }
 
 /// Runs `work`, and also gives what this thread did with each path.
-#[cfg_attr(not(feature = "cli"), allow(dead_code))]
 pub fn record<T>(work: impl FnOnce() -> T) -> (T, Trail) {
     EVER_USED.store(true, Ordering::Relaxed);
     let outer = SEEN.replace(Some(Vec::new()));

@@ -7,6 +7,7 @@
 //! it as a literal. `python_tests/abi/test_header.py` holds all of this to NVIDIA's definitions.
 #![allow(dead_code, non_camel_case_types, non_snake_case, non_upper_case_globals)]
 
+/// cbindgen:ignore
 pub mod absent;
 mod bus;
 mod clocks;

@@ -13,7 +13,6 @@ pub fn bit_mask(ids: &[u32]) -> Vec<c_ulong> {
 }
 
 /// What the loader maps for a program that wants one library.
-#[cfg(feature = "cli")]
 #[derive(Default)]
 pub struct Trace {
     /// The file that answers to the name.

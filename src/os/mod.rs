@@ -3,7 +3,7 @@
 //! `linux` and `windows` have the same files, with the same signatures in them. What a system
 //! cannot do, it refuses as not supported.
 //!
-//! `build.rs` beside this file belongs to the build script, and `tests/os_boundary.rs` fails on
+//! `link.rs` beside this file is the build script of the C libraries, and `tests/os_boundary.rs` fails on
 //! code anywhere else that is bound to a system.
 
 mod common;

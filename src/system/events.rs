@@ -83,7 +83,8 @@ impl Queues {
 
 impl EventSet {
     /// How long a wait sleeps between looks at the queues.
-    pub(crate) const POLL_PERIOD: Duration = Duration::from_millis(50);
+    #[doc(hidden)]
+    pub const POLL_PERIOD: Duration = Duration::from_millis(50);
 
     /// An empty set.
     #[doc(alias = "nvmlEventSetCreate")]
@@ -141,7 +142,8 @@ impl EventSet {
     }
 
     /// The next event, without waiting.
-    pub(crate) fn take(&self) -> Result<Option<Event>> {
+    #[doc(hidden)]
+    pub fn take(&self) -> Result<Option<Event>> {
         let State { gpus, queues, pending } = &mut *self.0.lock();
         // Only an empty backlog is filled, so the driver's limit on a queue is the set's too.
         if pending.is_empty()
@@ -159,7 +161,8 @@ impl EventSet {
     }
 
     /// Whether one of the set's GPUs has gone.
-    pub(crate) fn has_lost_gpu(&self) -> bool {
+    #[doc(hidden)]
+    pub fn has_lost_gpu(&self) -> bool {
         self.gpus().iter().any(|gpu| gpu.memory() == Err(Error::Lost))
     }
 

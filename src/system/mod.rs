@@ -4,11 +4,13 @@ mod device;
 mod events;
 pub(crate) mod listing;
 pub(crate) mod nvidia;
+#[doc(hidden)]
 pub(crate) mod reuse;
 pub(crate) mod settings;
 mod topology;
 mod uuids;
 mod versions;
+#[doc(hidden)]
 pub(crate) mod zluda;
 
 use std::{collections::HashMap, fmt, sync::Arc};
@@ -46,8 +48,10 @@ pub struct System {
     /// GPUs that were found but are not listed, each with the reason.
     pub(crate) unlisted: Vec<(Device, &'static str)>,
     pub(crate) zluda: Option<Zluda>,
-    pub(crate) nvidia: Nvidia,
-    pub(crate) machine: Machine,
+    #[doc(hidden)]
+    pub nvidia: Nvidia,
+    #[doc(hidden)]
+    pub machine: Machine,
     /// GPUs that only earlier discoveries found. One that comes back carries on from here.
     departed: Vec<Device>,
     versions: Versions,
@@ -144,7 +148,8 @@ impl System {
     }
 
     /// What `nvmlInit` makes of this discovery.
-    pub(crate) fn check_driver(&self) -> Result<()> {
+    #[doc(hidden)]
+    pub fn check_driver(&self) -> Result<()> {
         self.nvidia.check()?;
         if self.has_driver() {
             Ok(())
@@ -230,7 +235,8 @@ impl System {
 
     /// Ends the threads that sample for [`Device::energy`] and [`Device::samples`], or lets them
     /// start again on demand.
-    pub(crate) fn allow_sampling(&self, allowed: bool) {
+    #[doc(hidden)]
+    pub fn allow_sampling(&self, allowed: bool) {
         device::allow_sampling(&self.devices, allowed);
     }
 }

@@ -98,7 +98,6 @@ impl Nvidia {
 }
 
 /// NVIDIA's library has one init for each of the C interface's.
-#[cfg(feature = "abi")]
 impl Nvidia {
     /// Whether a discovery would end as this one did. If so, a library that was started is
     /// initialised once more, and the caller owes it a shutdown.
@@ -132,7 +131,6 @@ impl Nvidia {
 }
 
 /// Whether the machine is a Jetson or a DGX Spark, of which NVIDIA's `nvidia-smi` tells less than ours.
-#[cfg(feature = "smi")]
 pub fn has_integrated_gpu(root: &Dir) -> bool {
     let mut only_tegra = Settings::default();
     only_tegra.backends = vec![TEGRA];

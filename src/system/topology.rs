@@ -26,7 +26,8 @@ pub enum Topology {
 
 /// What one GPU can do with another's memory.
 #[derive(Default)]
-pub(crate) struct PeerAccess {
+#[doc(hidden)]
+pub struct PeerAccess {
     /// Read and write it, by any path.
     pub memory: bool,
     /// The same without PCI Express.
@@ -70,7 +71,8 @@ impl Device {
     }
 
     /// The NUMA node to take this GPU's host memory from. A machine without NUMA has node 0.
-    pub(crate) fn memory_node(&self) -> Result<u32> {
+    #[doc(hidden)]
+    pub fn memory_node(&self) -> Result<u32> {
         self.numa_node().or_try(|| self.affinity().map(|_| 0))
     }
 
@@ -111,7 +113,8 @@ impl Device {
     }
 
     /// A GPU has every kind of access to itself.
-    pub(crate) fn peer_access(&self, other: &Device) -> Result<PeerAccess> {
+    #[doc(hidden)]
+    pub fn peer_access(&self, other: &Device) -> Result<PeerAccess> {
         if self.index() == other.index() {
             return Ok(PeerAccess { memory: true, fabric: true, atomics: true });
         }

@@ -11,7 +11,6 @@ pub struct Uuids {
     /// What programs are told in place of NVML's spelling, if the settings ask for that.
     pub short: Option<String>,
     /// The hardware's if no other GPU has it, else the derived one. No variable changes it.
-    #[cfg_attr(not(feature = "cli"), allow(dead_code))]
     pub stable: Uuid,
     /// Every UUID that names this GPU and no other, in look-ups and in the config file.
     pub all: Vec<Uuid>,

@@ -29,11 +29,8 @@ fn driver_of(cuda: Version) -> &'static str {
 
 impl Versions {
     /// Settings first, then the software that drives the first GPU, then the ZLUDA release.
-    pub(crate) fn choose(
-        settings: &Settings,
-        first: Option<&Identity>,
-        zluda: Option<&Zluda>,
-    ) -> Self {
+    #[doc(hidden)]
+    pub fn choose(settings: &Settings, first: Option<&Identity>, zluda: Option<&Zluda>) -> Self {
         let found = || first.and_then(|gpu| gpu.cuda_version).or_else(|| zluda?.cuda_version());
         let cuda = settings.cuda_version.or_else(found).unwrap_or(DEFAULT_CUDA);
         // The GPU's own driver version would contradict a CUDA version that was set.
@@ -54,7 +51,8 @@ impl Versions {
 
     /// Whether this driver answers "deprecated" for applications clocks, the display mode and the
     /// power management mode.
-    pub(crate) fn has_retired_calls(&self) -> bool {
+    #[doc(hidden)]
+    pub fn has_retired_calls(&self) -> bool {
         self.driver_branch() >= 590
     }
 

@@ -36,7 +36,6 @@ pub enum Release {
     Unknown,
 }
 
-#[cfg(feature = "cli")]
 impl Release {
     pub fn name(self) -> &'static str {
         match self {
@@ -129,7 +128,6 @@ impl Zluda {
 }
 
 /// The ZLUDA folder to which `LD_AUDIT` sends every load of CUDA and NVML.
-#[cfg(feature = "cli")]
 pub fn redirector() -> Option<PathBuf> {
     let is_zludas = |path: &PathBuf| path.file_stem().is_some_and(|name| name == "zluda_ld");
     Some(loader_list("LD_AUDIT").into_iter().find(is_zludas)?.parent()?.to_owned())

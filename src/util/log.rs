@@ -58,11 +58,13 @@ pub fn print_held() {
 }
 
 /// Prints one line if the level (`Warn`, `Debug` or `Trace`) is on.
+#[macro_export]
+#[doc(hidden)]
 macro_rules! log {
     ($level:ident, $($message:tt)*) => {
-        if $crate::util::log::enabled($crate::util::log::Level::$level) {
-            $crate::util::log::print(format_args!($($message)*));
+        if $crate::internal::log::enabled($crate::internal::log::Level::$level) {
+            $crate::internal::log::print(format_args!($($message)*));
         }
     };
 }
-pub(crate) use log;
+pub(crate) use crate::log;

@@ -1,7 +1,6 @@
 //! Helpers that know neither GPUs nor the operating system.
 
 pub mod background;
-#[cfg(feature = "cli")]
 pub mod child;
 mod fork;
 pub mod log;

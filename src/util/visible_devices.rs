@@ -53,7 +53,6 @@ pub fn arrange(
 }
 
 /// The indices that `list` names, by number or by the start of a UUID, among GPUs with these UUIDs.
-#[cfg(feature = "cli")]
 pub fn apply(list: &str, uuids: &[String]) -> Vec<usize> {
     if !list.starts_with("GPU-") {
         return indices(list, uuids.len());

@@ -30,7 +30,6 @@ pub fn pause(length: Duration) -> Result<()> {
 
 /// Runs `read`, whose readings all take their first sample at once. If any needs another, it sleeps
 /// for the longest of their waits and runs `read` again, so a hundred readings wait as long as one.
-#[cfg(any(feature = "smi", test))]
 pub fn together<T>(mut read: impl FnMut() -> T) -> T {
     /// No reading takes more samples than this, unless its counter keeps restarting.
     const MOST_SAMPLES: usize = 4;

@@ -9,7 +9,8 @@ target/tools/bin/cargo-fuzz:
 # The parsers are safe code, so no sanitizer is needed, and without one stable Rust will do.
 .PHONY: fuzz
 fuzz: $(CARGO_FUZZ)
-	$(CARGO_FUZZ) build --fuzz-dir tests/fuzz --sanitizer none --debug-assertions --target-dir target/fuzz
+	$(CARGO_FUZZ) build --fuzz-dir tests/fuzz --sanitizer none --debug-assertions --target-dir target/fuzz \
+		--features fuzzing,libfuzzer-sys/link_libfuzzer
 	set -e; for parser in $(PARSERS); do \
 		echo "== $$parser"; mkdir -p target/fuzz/corpus/$$parser; \
 		PARSER=$$parser CORPUS=target/fuzz/corpus/$$parser target/fuzz/*/release/parser \

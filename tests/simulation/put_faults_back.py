@@ -11,7 +11,7 @@ from pathlib import Path
 
 REPO = Path(__file__).resolve().parents[2]
 COPY = REPO / "target/simulation/faulty"
-SOURCES = ["Cargo.toml", "README.md", "build.rs", "src", "tests/drivers", "tests/simulation"]
+SOURCES = ["Cargo.lock", "Cargo.toml", "README.md", "build.rs", "packaging", "src", "tests"]
 
 
 @dataclass

@@ -1,10 +1,9 @@
 # Real programs on the recorded machines, which need ../shared. See docs/clients.md.
 CLIENTS := target/clients
 CLIENT_ENVIRONMENTS := main ray zeus legacy dashboard
-CLIENT_CARGO := --locked --manifest-path python_tests/heavy/clients/rust/Cargo.toml --target-dir $(CLIENTS)/cargo
 UV := $(CLIENTS)/uv/bin/uv
 
-.PHONY: clients clients-install clients-build clients-lint clients-lock
+.PHONY: clients clients-install clients-build clients-lock
 clients: all clients-install clients-build
 	$(CLIENTS)/main/bin/pytest python_tests/heavy/clients
 
@@ -13,11 +12,7 @@ clients-install: $(UV) $(CLIENT_ENVIRONMENTS:%=$(CLIENTS)/%/installed) $(CLIENTS
 
 prepare-builds: clients-build
 clients-build:
-	$(CARGO) build $(CLIENT_CARGO)
-
-clients-lint:
-	$(CARGO) fmt --check --manifest-path python_tests/heavy/clients/rust/Cargo.toml
-	$(CARGO) clippy $(CLIENT_CARGO) -- -D warnings
+	$(CARGO) build --locked --package omnivml-clients --target-dir $(CLIENTS)/cargo
 
 clients-lock: $(UV)
 	for name in $(CLIENT_ENVIRONMENTS); do \
@@ -61,9 +56,9 @@ $(SUITES)/python/installed: python_tests/heavy/clients/requirements/suites.txt
 	$(@D)/bin/pip install --quiet --requirement $<
 	touch $@
 
-# The clients' lock file pins the crate. Its tests are in its source.
-$(SUITES)/crates/installed: python_tests/heavy/clients/rust/Cargo.lock
-	$(CARGO) vendor --quiet --locked --manifest-path python_tests/heavy/clients/rust/Cargo.toml $(@D) >/dev/null
+# The workspace's lock file pins the crate. Its tests are in its source.
+$(SUITES)/crates/installed: Cargo.lock
+	$(CARGO) vendor --quiet --locked $(@D) >/dev/null
 	touch $@
 
 suites-build: $(SUITES)/crates/installed

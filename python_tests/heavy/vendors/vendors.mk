@@ -16,7 +16,7 @@ check-kernel-headers: all $(VENV)/installed target/kernel-headers/installed
 
 # The perf call on the running kernel, which needs root.
 check-perf:
-	$(CARGO) test --locked --no-default-features --features smi,cli --lib -- --ignored
+	$(CARGO) test --locked --workspace --lib -- --ignored
 
 prepare-downloads: $(ROCM_SMI_LIBRARIES) $(HIP_INSTALLS) target/kernel-headers/installed
 prepare-builds: $(AMDGPU_TOP)

@@ -18,11 +18,8 @@ int main(int count, char **words) {
     for (int i = 1; i < count - 1; i++)
         if (strcmp(words[i], "--target-dir") == 0)
             target = words[i + 1];
-    if (!strstr(line, "--release"))
+    if (!strstr(line, "--release") || !strstr(line, "--features omnivml/smi,omnivml/cli"))
         return 1;
-    if (strstr(line, "cdylib") && strstr(line, "--features abi"))
-        return build("nvml.dll", target, "omnivml.dll");
-    if (strstr(line, "--bins") && strstr(line, "--features smi,cli"))
-        return build("omnivml.exe", target, "omnivml.exe") || build("nvidia-smi.exe", target, "nvidia-smi.exe");
-    return 1;
+    return build("nvml.dll", target, "nvidia_ml.dll") || build("omnivml.exe", target, "omnivml.exe") ||
+           build("nvidia-smi.exe", target, "nvidia-smi.exe");
 }

@@ -21,8 +21,8 @@ FIELDS = list(
 def test_the_renderers_give_each_capture_back(monkeypatch):
     monkeypatch.setenv("SMI_CAPTURES", str(CAPTURES))
     monkeypatch.chdir(REPO)
-    tests = ["--features", "smi,cli", "--test", "smi", "--", "--ignored"]
-    result = run("cargo", "test", "--locked", "--no-default-features", *tests, timeout=1200)
+    tests = ["--test", "smi", "--", "--ignored"]
+    result = run("cargo", "test", "--locked", "--workspace", *tests, timeout=1200)
     assert re.search(r"ok\. [1-9]\d* passed", result.stdout)
 
 

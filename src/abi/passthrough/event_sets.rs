@@ -7,16 +7,12 @@ use std::ptr;
 
 use super::{forward::forward, routes::Rule};
 use crate::{
-    abi::{
-        call::{self, Argument, Call, Kind},
-        pointer::Parameter,
-        session,
-        status::{Code, Status},
-    },
-    backend::nvidia::Library,
-    nvml::*,
-    util::ForkLocal,
+    call::{self, Argument, Call, Kind},
+    pointer::Parameter,
+    session,
+    status::{Code, Status},
 };
+use omnivml::{internal::ForkLocal, internal::nvidia::Library, nvml::*};
 
 static PAIRS: ForkLocal<Vec<Pair>> = ForkLocal::new();
 

@@ -4,14 +4,11 @@ use std::ffi::c_int;
 
 use super::forward::forward;
 use crate::{
-    abi::{
-        call::{Argument, Call},
-        pointer::{Array, Parameter},
-        status::Status,
-    },
-    backend::nvidia::Library,
-    nvml::*,
+    call::{Argument, Call},
+    pointer::{Array, Parameter},
+    status::Status,
 };
+use omnivml::{internal::nvidia::Library, nvml::*};
 
 /// The library's answer for each field that it knows, and ours for the others.
 pub fn merge(call: &Call, library: &Library) -> Status {

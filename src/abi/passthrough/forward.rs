@@ -1,11 +1,11 @@
 //! Giving one call to NVIDIA's library.
 
 use crate::{
-    abi::{
-        call::Call,
-        status::{Code, FUNCTION_NOT_FOUND, Status},
-    },
-    backend::nvidia::{Library, MOST_ARGUMENTS},
+    call::Call,
+    status::{Code, FUNCTION_NOT_FOUND, Status},
+};
+use omnivml::{
+    internal::nvidia::{Library, MOST_ARGUMENTS},
     nvml::NVML_SUCCESS,
 };
 

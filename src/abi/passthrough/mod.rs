@@ -18,16 +18,16 @@ use super::{
     session,
     status::{Code, FUNCTION_NOT_FOUND, INVALID_ARGUMENT, NOT_SUPPORTED, Status},
 };
-pub use crate::backend::nvidia::MOST_ARGUMENTS;
-use crate::{
+pub use omnivml::internal::nvidia::MOST_ARGUMENTS;
+use omnivml::{
     Device, Settings, System,
-    backend::{
+    internal::Dir,
+    internal::Zluda,
+    internal::{
         NVIDIA,
         nvidia::{Library, driver},
     },
-    machine::Dir,
     nvml::*,
-    system::zluda::Zluda,
 };
 
 /// Answers a call. Without NVIDIA's library in use this costs a test or two.

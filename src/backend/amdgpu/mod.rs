@@ -15,7 +15,6 @@ pub mod names;
 mod package;
 pub mod pcie;
 mod peers;
-#[cfg(feature = "cli")]
 mod privacy;
 mod processes;
 pub mod ras;
@@ -48,7 +47,6 @@ pub const BACKEND: Backend = Backend {
     fingerprint: hip::fingerprint,
     is_node: kfd::is_node,
     parse_uuid: hip::uuid::parse,
-    #[cfg(feature = "cli")]
     support: super::support::Support {
         findings: hip::diagnose::findings,
         runtime: Some(hip::diagnose::API),

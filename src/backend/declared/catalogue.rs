@@ -29,7 +29,6 @@ impl Model {
 }
 
 /// Every model that has a name.
-#[cfg(any(feature = "cli", test))]
 pub fn catalogue() -> Vec<Model> {
     Catalogue::load().0.into_iter().map(|entry| entry.model).collect()
 }

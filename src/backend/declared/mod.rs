@@ -5,7 +5,6 @@ mod catalogue;
 mod list;
 
 pub use catalogue::Model;
-#[cfg(any(feature = "cli", test))]
 pub use catalogue::catalogue;
 pub use list::parse;
 

@@ -15,7 +15,6 @@ use crate::{
 #[repr(transparent)]
 pub struct Handle(usize);
 
-#[cfg(feature = "abi")]
 impl Handle {
     pub fn address(self) -> usize {
         self.0

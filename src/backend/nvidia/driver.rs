@@ -53,7 +53,6 @@ pub fn is_spark(pci: &PciInfo) -> bool {
 }
 
 /// Whether the driver has such a GPU.
-#[cfg(feature = "smi")]
 pub fn has_spark(root: &Dir) -> bool {
     let bound = root.join("sys/bus/pci/drivers/nvidia");
     let names = bound.names().unwrap_or_default();

@@ -5,7 +5,7 @@ use std::{
     cell::Cell,
     ffi::c_void,
     path::{Path, PathBuf},
-    sync::atomic::{AtomicUsize, Ordering::Relaxed},
+    sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
 };
 
 use once_cell::race::OnceBox;
@@ -63,6 +63,8 @@ pub struct Library {
     is_revived: ForkLocal<bool>,
 }
 
+static WE_HAVE_ITS_NAME: AtomicBool = AtomicBool::new(false);
+
 impl Library {
     pub fn loaded() -> Option<&'static Self> {
         LOADED.get()
@@ -103,9 +105,14 @@ impl Library {
         })
     }
 
+    /// Says that this code runs in the shared object that is loaded under NVML's name, and not in
+    /// a program.
+    pub fn note_that_we_have_its_name() {
+        WE_HAVE_ITS_NAME.store(true, Relaxed);
+    }
+
     /// Whether this thread is loading or calling the library, so that a call which reaches our
     /// exports is the library's own, or that of a layer around it.
-    #[cfg(feature = "abi")]
     pub fn is_calling() -> bool {
         DEPTH.get() > 0
     }
@@ -114,7 +121,7 @@ impl Library {
     /// functions, which call whichever library has NVML's name.
     fn look_up(&self, name: &str) -> Option<usize> {
         let own = self.file.own_address(name)?;
-        if cfg!(feature = "abi") {
+        if WE_HAVE_ITS_NAME.load(Relaxed) {
             // That library is this one: the layer has seen the call, and would only send it back.
             Some(own)
         } else {

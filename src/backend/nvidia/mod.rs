@@ -11,7 +11,6 @@ use std::sync::Arc;
 
 use calls::{Handle, out, text};
 pub use library::Library;
-#[cfg(feature = "abi")]
 pub use library::MOST_ARGUMENTS;
 
 use super::{Found, Request};
@@ -48,7 +47,6 @@ impl Session {
 
     /// Inits the library again after a shutdown. If it no longer has the same GPUs, that is undone
     /// and the answer is no.
-    #[cfg(feature = "abi")]
     pub fn resume(&self, flags: u32) -> bool {
         if (flags ^ self.flags) & NVML_INIT_FLAG_NO_ATTACH != 0 || self.library.init(flags).is_err()
         {

@@ -27,7 +27,6 @@ pub fn is_node(path: &str) -> bool {
     path.starts_with("/dev/nvgpu/") || path.starts_with("/dev/nvhost-") && path.ends_with("-gpu")
 }
 
-#[cfg(feature = "cli")]
 pub const SUPPORT: super::support::Support = super::support::Support {
     redact_file: |name, contents, _| nvmap::redact(name, contents),
     ..super::support::Support::NONE

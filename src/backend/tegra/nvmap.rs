@@ -40,7 +40,6 @@ pub fn processes(root: &Dir, procfs: &Procfs) -> Result<Vec<Process>> {
 }
 
 /// The table of clients as a capture may hold it, without the programs' names.
-#[cfg(feature = "cli")]
 pub fn redact(file_name: &str, table: &str) -> Option<String> {
     if file_name != "clients" {
         return None;

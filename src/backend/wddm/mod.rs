@@ -3,14 +3,13 @@
 
 mod adapter;
 mod adl;
-#[cfg(feature = "cli")]
 mod capture;
 mod hip;
 mod level_zero;
 mod link;
 mod load;
 mod processes;
-#[cfg(any(test, fuzzing))]
+#[cfg(any(test, feature = "fuzzing"))]
 pub mod properties;
 mod query;
 mod reply;
@@ -36,7 +35,6 @@ const INTEL: u16 = 0x8086;
 
 pub const BACKEND: Backend = Backend {
     fingerprint,
-    #[cfg(feature = "cli")]
     support: super::support::Support { record: capture::record, ..super::support::Support::NONE },
     ..Backend::new("wddm", discover)
 };

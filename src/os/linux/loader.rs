@@ -100,7 +100,6 @@ pub fn is_audited() -> bool {
 
 /// Changes the loader's variables for `command`, so that its request for the library `name` does
 /// not reach a file that `is_unwanted`. `wanted` is preloaded if it would not be found otherwise.
-#[cfg(feature = "smi")]
 pub fn steer(
     command: &mut std::process::Command,
     name: &str,

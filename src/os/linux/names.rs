@@ -10,15 +10,11 @@ pub const CUDA: &str = "libcuda.so.1";
 /// All its names: [`CUDA`], the linker's and ZLUDA's own.
 pub const CUDA_NAMES: &[&str] = &[CUDA, "libcuda.so", "libnvcuda.so"];
 /// Where programs may reach it by their own run paths, which the search path overrides: NixOS's folder.
-#[cfg(feature = "cli")]
 pub const CUDA_RUN_PATHS: &[&str] = &["/run/opengl-driver/lib"];
 /// What every release of ZLUDA calls its own NVML.
 pub const ZLUDA_NVML: &str = "libnvml.so";
 /// Where the library is in an installed tree.
-#[cfg(feature = "cli")]
 pub const LIBRARY_FOLDER: &str = "lib";
 /// Where the query-only CUDA library is within [`LIBRARY_FOLDER`], if this system has one.
-#[cfg(feature = "cli")]
 pub const QUERY_CUDA_FOLDER: Option<&str> = Some("cuda-query");
-#[cfg(feature = "cli")]
 pub const PYTHON: &str = "python3";

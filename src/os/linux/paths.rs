@@ -39,7 +39,6 @@ pub fn canonical(path: &Path) -> io::Result<PathBuf> {
 }
 
 /// Whether a folder is one that we never install in, even for an administrator.
-#[cfg(feature = "cli")]
 pub fn is_off_limits(_folder: &Path) -> bool {
     false
 }
@@ -50,7 +49,6 @@ fn absolute(variable: &str) -> Option<PathBuf> {
 }
 
 /// The file of the time zone that `TZ` names, if it is a name such as `Europe/Paris`.
-#[cfg(feature = "smi")]
 pub fn time_zone_file() -> Option<PathBuf> {
     let name = env::var("TZ").ok()?;
     let folder = absolute("TZDIR").unwrap_or_else(|| "/usr/share/zoneinfo".into());

@@ -32,7 +32,6 @@ fn ignore_sigpipe() -> libc::sighandler_t {
 ///
 /// Rust ignores that signal before `main` and restores the default before `exec`. A service that
 /// systemd starts has it ignored, and would otherwise die of a closed socket.
-#[cfg(feature = "cli")]
 pub extern "C" fn note_sigpipe() {
     SIGPIPE_WAS_IGNORED.store(ignore_sigpipe() == libc::SIG_IGN, Relaxed);
 }
@@ -51,7 +50,6 @@ pub fn exec(command: &mut Command) -> io::Error {
 }
 
 /// Makes Ctrl+C end the program at once, with success.
-#[cfg(feature = "smi")]
 pub fn succeed_on_interrupt() {
     use std::ffi::c_int;
     extern "C" fn leave(_: c_int) {

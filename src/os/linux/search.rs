@@ -19,11 +19,9 @@ use object::{
 
 use super::paths;
 use crate::machine::Dir;
-#[cfg(feature = "cli")]
 use crate::os::Trace;
 
 /// Whether pynvml finds a library that is on the search path.
-#[cfg(feature = "cli")]
 pub const SERVES_PYTHON: bool = true;
 
 /// The folders that a library names for the libraries that it needs.
@@ -109,7 +107,6 @@ pub fn linked_names(file: File, origin: &Path) -> Option<(Vec<u8>, RunPaths)> {
 }
 
 /// Asks the loader as `ldd` does, so that `LD_AUDIT` and all its other rules count.
-#[cfg(feature = "cli")]
 pub fn trace(name: &str) -> Trace {
     use std::{env, process::Command};
 

@@ -5,7 +5,6 @@ use std::{
     os::unix::ffi::OsStrExt,
 };
 
-#[cfg(any(feature = "cli", feature = "smi"))]
 pub const LINE_END: &str = "\n";
 
 /// The name that `bytes` spell. Here it need not be UTF-8.
@@ -14,7 +13,6 @@ pub fn from_bytes(bytes: &[u8]) -> OsString {
 }
 
 /// `text` as a shell reads a program's output, if its encoding has all the letters.
-#[cfg(feature = "cli")]
 pub fn for_console(text: &str) -> Option<Vec<u8>> {
     Some(text.into())
 }

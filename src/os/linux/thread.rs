@@ -6,7 +6,6 @@ use std::{
     fs, io, mem,
     os::unix::fs::MetadataExt,
     ptr,
-    sync::atomic::{AtomicBool, Ordering::Relaxed},
     time::Duration,
 };
 
@@ -14,8 +13,6 @@ use std::{
 const NO_SIGNALS: libc::sigset_t = unsafe { mem::zeroed() };
 
 const NAME: &CStr = c"omnivml";
-
-static ANY_HAS_STARTED: AtomicBool = AtomicBool::new(false);
 
 type Work = Box<dyn FnMut() + Send>;
 
@@ -37,7 +34,6 @@ impl Thread {
             // SAFETY: the call takes no argument.
             ptr::without_provenance_mut(unsafe { libc::syscall(libc::SYS_gettid) } as usize)
         }
-        ANY_HAS_STARTED.store(true, Relaxed);
         let work = Box::into_raw(Box::new(Box::new(work) as Work));
         let (mut all, mut before) = (NO_SIGNALS, NO_SIGNALS);
         // SAFETY: every pointer is to a local, which the C library sets up before it is used. The
@@ -89,24 +85,6 @@ impl Drop for Thread {
         // SAFETY: the thread has been neither joined nor detached.
         unsafe { libc::pthread_detach(self.0 as libc::pthread_t) };
     }
-}
-
-/// Whether this process, or one that it was forked from, has ever started a [`Thread`].
-#[cfg(feature = "abi")]
-pub(super) fn any_has_started() -> bool {
-    ANY_HAS_STARTED.load(Relaxed)
-}
-
-/// Whether the calling thread is a [`Thread`]. It takes no lock and no memory.
-#[cfg(feature = "abi")]
-pub(super) fn current_is_ours() -> bool {
-    if !any_has_started() {
-        return false;
-    }
-    let mut name = [0_u8; 16];
-    // SAFETY: a thread's name has at most 16 bytes.
-    unsafe { libc::prctl(libc::PR_GET_NAME, name.as_mut_ptr()) };
-    name.starts_with(NAME.to_bytes_with_nul())
 }
 
 /// What glibc takes out of a thread's stack, which includes all of the host's thread-locals.

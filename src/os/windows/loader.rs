@@ -85,7 +85,6 @@ pub fn is_audited() -> bool {
 }
 
 /// NVIDIA's program loads its library from its own folder, so nothing needs to change.
-#[cfg(feature = "smi")]
 pub fn steer(
     _command: &mut std::process::Command,
     _name: &str,

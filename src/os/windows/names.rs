@@ -5,14 +5,10 @@ pub const NVML_NAMES: &[&str] = &[NVML];
 pub const SMI: &str = "nvidia-smi.exe";
 pub const CUDA: &str = "nvcuda.dll";
 pub const CUDA_NAMES: &[&str] = &[CUDA];
-#[cfg(feature = "cli")]
 pub const CUDA_RUN_PATHS: &[&str] = &[];
 pub const ZLUDA_NVML: &str = "nvml.dll";
 /// A DLL lies beside the programs.
-#[cfg(feature = "cli")]
 pub const LIBRARY_FOLDER: &str = "bin";
-#[cfg(feature = "cli")]
 pub const QUERY_CUDA_FOLDER: Option<&str> = None;
 /// `python3` is often only a link to Microsoft's store.
-#[cfg(feature = "cli")]
 pub const PYTHON: &str = "python";

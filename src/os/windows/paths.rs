@@ -58,7 +58,6 @@ pub(super) fn system32() -> Option<PathBuf> {
 }
 
 /// Whether a folder is in Windows's own.
-#[cfg(feature = "cli")]
 pub fn is_off_limits(folder: &Path) -> bool {
     use super::file::id;
     let Some(windows) = system32().and_then(|path| id(path.parent()?).ok()) else { return false };
@@ -66,7 +65,6 @@ pub fn is_off_limits(folder: &Path) -> bool {
 }
 
 /// Windows keeps no zones in files.
-#[cfg(feature = "smi")]
 pub fn time_zone_file() -> Option<PathBuf> {
     None
 }

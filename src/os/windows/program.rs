@@ -25,7 +25,6 @@ macro_rules! run_before_main {
 }
 
 /// Windows has no SIGPIPE.
-#[cfg(feature = "cli")]
 pub extern "C" fn note_sigpipe() {}
 
 /// No process can become another here, so this one waits for the command and ends with its status.
@@ -62,7 +61,6 @@ fn end_with_us(child: &Child) {
     }
 }
 
-#[cfg(feature = "smi")]
 pub fn succeed_on_interrupt() {
     extern "system" fn leave(_event: u32) -> i32 {
         process::exit(0)

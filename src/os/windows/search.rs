@@ -17,11 +17,9 @@ use object::{
 };
 
 use super::paths;
-#[cfg(feature = "cli")]
 use crate::os::Trace;
 
 /// pynvml asks for two absolute paths.
-#[cfg(feature = "cli")]
 pub const SERVES_PYTHON: bool = false;
 
 /// The folder of the DLL that needs another, where ZLUDA's users often put HIP.
@@ -97,7 +95,6 @@ fn rows<T: object::Pod>(table: Option<&[u8]>) -> &[T] {
 }
 
 /// For a program that has no such DLL in its own folder. Only the DLL's own needs are looked for.
-#[cfg(feature = "cli")]
 pub fn trace(name: &str) -> Trace {
     let Some(library) = find(name, &RunPaths::default()) else { return Trace::default() };
     let beside = RunPaths(library.parent().map(Path::to_owned));

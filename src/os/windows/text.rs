@@ -3,7 +3,6 @@
 
 use std::{ffi::OsString, os::windows::ffi::OsStringExt};
 
-#[cfg(any(feature = "cli", feature = "smi"))]
 pub const LINE_END: &str = "\r\n";
 
 pub fn from_bytes(bytes: &[u8]) -> OsString {
@@ -24,7 +23,6 @@ pub(super) fn read_path(fill: impl Fn(&mut [u16]) -> u32) -> Option<OsString> {
 }
 
 /// `text` in the console's code page, in which cmd reads a program's output.
-#[cfg(feature = "cli")]
 pub fn for_console(text: &str) -> Option<Vec<u8>> {
     use std::ptr;
 

@@ -144,22 +144,26 @@ impl Device {
         }))
     }
 
-    pub(crate) fn identity(&self) -> &Identity {
+    #[doc(hidden)]
+    pub fn identity(&self) -> &Identity {
         self.gpu().identity()
     }
 
     /// Its index in NVIDIA's own library, if that reads it.
-    pub(crate) fn nvml_index(&self) -> Option<u32> {
+    #[doc(hidden)]
+    pub fn nvml_index(&self) -> Option<u32> {
         self.identity().nvml_index
     }
 
     /// Whether a setting gives it another name.
-    pub(crate) fn has_set_name(&self) -> bool {
+    #[doc(hidden)]
+    pub fn has_set_name(&self) -> bool {
         self.0.set_name.is_some()
     }
 
     /// Whether a setting gives it another compute capability.
-    pub(crate) fn has_set_capability(&self) -> bool {
+    #[doc(hidden)]
+    pub fn has_set_capability(&self) -> bool {
         self.0.has_set_capability
     }
 

@@ -29,13 +29,18 @@ use crate::{
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Settings {
-    pub(crate) root: PathBuf,
+    #[doc(hidden)]
+    pub root: PathBuf,
     pub(crate) all_devices: bool,
     /// Names of back ends. None turns the library off.
-    pub(crate) backends: Vec<&'static str>,
-    pub(crate) gpus: Vec<Model>,
-    pub(crate) cuda_version: Option<Version>,
-    pub(crate) driver_version: Option<String>,
+    #[doc(hidden)]
+    pub backends: Vec<&'static str>,
+    #[doc(hidden)]
+    pub gpus: Vec<Model>,
+    #[doc(hidden)]
+    pub cuda_version: Option<Version>,
+    #[doc(hidden)]
+    pub driver_version: Option<String>,
     pub(crate) rocm_uuids: bool,
     /// Whether a sleeping GPU may be woken, once, for what has never been read.
     pub(crate) may_wake: bool,
@@ -69,7 +74,8 @@ enum Selector {
 pub struct SettingsError {
     text: String,
     /// Whether the fault is not the setting's: the process had no descriptor to read it with.
-    pub(crate) is_exhaustion: bool,
+    #[doc(hidden)]
+    pub is_exhaustion: bool,
 }
 
 impl SettingsError {

@@ -1,6 +1,5 @@
 //! What HIP, and so ZLUDA, would make of the AMD GPUs in this process, told without starting it.
 
-#[cfg(feature = "cli")]
 pub mod diagnose;
 mod release;
 pub mod uuid;

@@ -16,7 +16,6 @@ fn state_at(megahertz: u32, (lowest, highest): Range) -> u32 {
 }
 
 /// The rates for which [`state_at`] gives `state`. A narrow range leaves some states with none.
-#[cfg(any(feature = "abi", test))]
 fn rates_in(state: u32, (lowest, highest): Range) -> Option<Range> {
     let span = highest.checked_sub(lowest)?;
     // How far below the highest rate a state begins.
@@ -62,7 +61,6 @@ impl Device {
     }
 }
 
-#[cfg(feature = "abi")]
 impl Device {
     /// The range that the states divide, if they are derived.
     fn divided_range(&self) -> Result<Range> {
@@ -74,13 +72,15 @@ impl Device {
     }
 
     /// The states that the GPU can be in, fastest first.
-    pub(crate) fn performance_states(&self) -> Result<Vec<u32>> {
+    #[doc(hidden)]
+    pub fn performance_states(&self) -> Result<Vec<u32>> {
         let range = self.divided_range()?;
         Ok((0..=IDLE_STATE).filter(|&state| rates_in(state, range).is_some()).collect())
     }
 
     /// The rates that a clock can have in a state. Only the graphics clock is tied to one.
-    pub(crate) fn state_range(&self, state: u32, clock: Clock) -> Result<Range> {
+    #[doc(hidden)]
+    pub fn state_range(&self, state: u32, clock: Clock) -> Result<Range> {
         let graphics = rates_in(state, self.divided_range()?).ok_or(Error::InvalidArgument)?;
         if clock == Clock::Graphics { Ok(graphics) } else { self.clock_range(clock) }
     }

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use crate::simulation::TICK;
 use drivers::{Hardware, Model};
-use simulation::TICK;
 
 use crate::{Check, ensure};
 

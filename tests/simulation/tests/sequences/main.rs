@@ -3,9 +3,12 @@
 //! `SEED` picks the sequences, and `SOAK` multiplies their number.
 
 mod energy;
+mod intel_fans;
+mod rare_energy;
 mod readings;
 mod run;
 mod setters;
+mod simulation;
 mod steps;
 
 use std::{cell::Cell, env, time::Duration};

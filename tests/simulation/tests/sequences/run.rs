@@ -5,9 +5,9 @@ use std::{
     time::Duration,
 };
 
+use crate::simulation::{Simulation, TICK};
 use drivers::{Api, Controls, Hardware, Model};
 use omnivml::gpu::Uuid;
-use simulation::{Simulation, TICK};
 
 use crate::{
     Check,

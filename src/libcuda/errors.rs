@@ -1,8 +1,8 @@
 //! The values of `CUresult` that this library gives.
 
-use core::ffi::{CStr, c_int};
+use std::ffi::{CStr, c_int};
 
-pub type Result<T> = core::result::Result<T, Error>;
+pub type Result<T> = std::result::Result<T, Error>;
 
 #[derive(Clone, Copy)]
 pub enum Error {

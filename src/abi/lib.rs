@@ -1,4 +1,5 @@
-//! The C boundary: NVML's functions, a file for each chapter.
+//! `libnvidia-ml.so.1` and `nvml.dll`: NVML's C functions, a file for each chapter. This is a crate
+//! of its own, so that no Rust program gains the exports. Its manifest is in `packaging`.
 //!
 //! # Pointer contract
 //!
@@ -13,7 +14,7 @@
 //! Each export is a plain function, which cbindgen and grep can see, under `#[apply(entry)]`. In
 //! its body pointers have the checked types of `pointer`, and the result is a `Status`.
 //! Where NVIDIA's own library is in use, `passthrough` decides whether a body runs at all.
-#![allow(unsafe_code, non_camel_case_types, non_snake_case, non_upper_case_globals)]
+#![allow(non_camel_case_types, non_snake_case, non_upper_case_globals)]
 
 mod absent;
 mod call;
@@ -51,11 +52,11 @@ mod prelude {
 
     pub use macro_rules_attribute::apply;
 
-    pub(super) use super::{
+    pub(crate) use super::{
         entry::{answer, answer_both, answer_text, entry, microseconds},
         pointer::{Array, Handle, List, Ptr, versioned},
         session::{self, device as gpu_of},
         status::{Code, INSUFFICIENT_SIZE, INVALID_ARGUMENT, NOT_FOUND, NOT_SUPPORTED, Status},
     };
-    pub use crate::{Device, gpu::*, nvml::*};
+    pub use omnivml::{Device, gpu::*, nvml::*};
 }

@@ -1,7 +1,7 @@
 //! The GPUs, from the NVML that `omnivml run` has put on the search path. Asking it, rather than
 //! being told, keeps CUDA's answers those of `nvidia-smi` whatever settings a build changes.
 
-use core::{
+use std::{
     ffi::{CStr, c_char, c_int, c_uint, c_void},
     mem, ptr,
     sync::atomic::{AtomicPtr, Ordering},

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
+use crate::simulation::Simulation;
 use drivers::{Kernel, Model};
-use simulation::Simulation;
 
 /// Plays a minute in which we ask every two seconds, and another program reads the same file `lead`
 /// before each of our calls. The fan changes speed twice.

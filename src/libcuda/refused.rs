@@ -1,7 +1,7 @@
 //! The rest of the driver API. Each name is exported, or a program that was linked against the
 //! toolkit's stub would not load, and a linker that follows a library's needs to us would fail.
 
-use core::ffi::c_int;
+use std::ffi::c_int;
 
 use crate::errors::Error;
 

@@ -1,11 +1,11 @@
 //! The query-only `libcuda.so.1` of `omnivml run --build`. It tells build tools such as
 //! `nvcc -arch=native` which GPUs NVML lists, and refuses everything else.
 //!
-//! This is a crate of its own, with no dependency, so that it takes seconds to build.
+//! This is a crate of its own, whose manifest is in `packaging`. It is empty on other systems.
 //!
 //! # Safety
 //! Each pointer that a caller passes is null, or valid for what CUDA's driver API does with it.
-#![no_std]
+#![cfg(target_os = "linux")]
 #![allow(clippy::missing_safety_doc, reason = "the contract is the same for every export")]
 
 mod errors;
@@ -13,7 +13,7 @@ mod nvml;
 mod refused;
 mod visible;
 
-use core::{
+use std::{
     ffi::{CStr, c_char, c_int, c_uint, c_void},
     sync::atomic::{AtomicBool, Ordering},
 };
@@ -25,17 +25,6 @@ const COMPUTE_CAPABILITY_MAJOR: c_int = 75;
 const COMPUTE_CAPABILITY_MINOR: c_int = 76;
 
 static IS_STARTED: AtomicBool = AtomicBool::new(false);
-
-#[link(name = "c")]
-unsafe extern "C" {
-    safe fn abort() -> !;
-}
-
-/// Nothing here can panic, but the compiler asks for this.
-#[panic_handler]
-fn on_panic(_: &core::panic::PanicInfo) -> ! {
-    abort()
-}
 
 /// By this name omnivml and its Python hook tell this library from a driver, of any release.
 #[unsafe(no_mangle)]
@@ -178,7 +167,7 @@ pub unsafe extern "C" fn cuGetErrorString(code: c_int, text: *mut *const c_char)
 unsafe fn put_text(place: *mut *const c_char, text: Option<&'static CStr>) -> c_int {
     status(|| {
         // SAFETY: the caller's pointer is passed on.
-        unsafe { put(place, text.map_or(core::ptr::null(), CStr::as_ptr))? };
+        unsafe { put(place, text.map_or(std::ptr::null(), CStr::as_ptr))? };
         if text.is_some() { Ok(()) } else { Err(Error::InvalidValue) }
     })
 }

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
+use crate::simulation::Simulation;
 use drivers::{Api, Kernel, Model};
 use omnivml::gpu::{Limit, Power};
-use simulation::Simulation;
 
 fn joules(simulation: &Simulation) -> f64 {
     simulation.device(0).unwrap().energy().unwrap().microjoules() as f64 / 1e6

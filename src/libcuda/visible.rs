@@ -1,6 +1,6 @@
 //! `CUDA_VISIBLE_DEVICES`, which CUDA applies and NVML does not.
 
-use core::ffi::{CStr, c_char, c_uint};
+use std::ffi::{CStr, c_char, c_uint};
 
 use crate::{errors::Result, nvml::Nvml};
 
