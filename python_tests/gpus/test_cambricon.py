@@ -1,10 +1,13 @@
 """Cambricon MLUs, against a stand-in for CNDev. Expected values are those of testbed/cndev.c."""
 
+import ctypes
 from pathlib import Path
 
+import pynvml as n
 import pytest
 
 from testbed import DIST
+from testbed.child import in_child
 from testbed.machine import write
 from testbed.run import compile_c, python, run
 
@@ -42,8 +45,8 @@ def test_readings(install, version):
 
 def test_through_the_library(install):
     install()
-    python("""
-        import ctypes
+
+    def program():
         n.nvmlInit()
         full, sparse, failed = map(n.nvmlDeviceGetHandleByIndex, range(3))
         assert n.nvmlDeviceGetUUID(full) == "GPU-20001012-1916-0000-0000-0000000000ab"
@@ -53,7 +56,8 @@ def test_through_the_library(install):
         assert ours.nvmlDeviceGetMemoryInfo(failed, memory) == n.NVML_ERROR_GPU_IS_LOST
         ctypes.CDLL("libcndev.so").cndevRelease()
         assert n.nvmlDeviceGetMemoryInfo(full).free == 23 << 30
-    """)
+
+    in_child(program)
 
 
 @pytest.mark.parametrize(
@@ -92,4 +96,9 @@ def test_mlus_follow_the_gpus_that_cuda_can_use(install, radeon, monkeypatch):
 def test_the_library_is_left_alone_without_its_device(install, machine, radeon):
     install()
     write(machine.root, {"dev/cambricon_ctl": None})
-    python("n.nvmlInit(); assert 'libcndev' not in open('/proc/self/maps').read()")
+
+    def program():
+        n.nvmlInit()
+        assert "libcndev" not in Path("/proc/self/maps").read_text()
+
+    in_child(program)

@@ -55,6 +55,7 @@ class Card:
 
 @dataclass
 class LiveMachine:
+    root: Path
     card: Card
     # The words that run a command through `omnivml run` on it.
     wrapper: list[object]
@@ -98,4 +99,4 @@ def live_machine(kernel: str, model: str) -> Iterator[LiveMachine]:
         # Leaving this block closes the server's input, which ends it.
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
             assert server.stdout and server.stdout.readline() == b"ready\n"
-            yield LiveMachine(Card(str(socket_path)), wrapper)
+            yield LiveMachine(root, Card(str(socket_path)), wrapper)

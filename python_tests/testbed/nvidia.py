@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import ctypes
 import re
 import shutil
 from collections.abc import Collection
 from functools import cache
 from pathlib import Path
+from typing import Any
+
+import pynvml
 
 from testbed import DIST
 from testbed.recorded import nvidia_header
@@ -14,6 +18,9 @@ from testbed.run import run
 
 SONAME = "libnvidia-ml.so.1"
 FILE_NAME = "libnvidia-ml.so.575.57.08"
+# The names of its GPUs, and of the one that `Machine.add_radeon` adds.
+CARDS = ["Stand-in 0", "Stand-in 1"]
+RADEON = "AMD Radeon RX 7900 XTX"
 
 _MODEL = Path(__file__).with_suffix(".c")
 _NEED_NO_INIT = ("nvmlInit", "nvmlErrorString", "nvmlSystemGetNVMLVersion", "nvmlInternal")
@@ -78,6 +85,18 @@ def unversioned(library: Path, folder: Path) -> Path:
     """The library as WSL2 and JetPack install it."""
     folder.mkdir(parents=True)
     return Path(shutil.copy(library, folder / SONAME))
+
+
+def gpu(index: int) -> Any:
+    return pynvml.nvmlDeviceGetHandleByIndex(index)
+
+
+def address(handle: Any) -> int | None:
+    return ctypes.cast(handle, ctypes.c_void_p).value
+
+
+def names() -> list[str]:
+    return [pynvml.nvmlDeviceGetName(gpu(index)) for index in range(pynvml.nvmlDeviceGetCount())]
 
 
 def query(fields: str, *options: str) -> list[str]:

@@ -1,12 +1,14 @@
 """Energy and histories of readings, and the thread behind them."""
 
+import os
 import signal
 import time
 from pathlib import Path
 
 import pynvml as n
 
-from testbed.run import code, python
+from testbed.child import in_child
+from testbed.run import code
 
 
 def samplers():
@@ -54,21 +56,22 @@ def test_the_thread_starts_on_demand_takes_no_signals_and_ends_at_shutdown(radeo
 
 
 def test_energy_never_falls_in_a_forked_child_and_exit_needs_no_shutdown(radeon):
-    result = python("""
-        import os, time
+    def program():
         n.nvmlInit()
         gpu = n.nvmlDeviceGetHandleByIndex(0)
-        energy = lambda: n.nvmlDeviceGetTotalEnergyConsumption(gpu)
-        energy(), time.sleep(0.1)
-        parent = energy()
+        n.nvmlDeviceGetTotalEnergyConsumption(gpu)
+        time.sleep(0.1)
+        parent = n.nvmlDeviceGetTotalEnergyConsumption(gpu)
         if os.fork() == 0:
-            first, _, second = energy(), time.sleep(0.1), energy()
-            print(0 < parent <= first < second, len(os.listdir("/proc/self/task")))
+            first = n.nvmlDeviceGetTotalEnergyConsumption(gpu)
+            time.sleep(0.1)
+            assert 0 < parent <= first < n.nvmlDeviceGetTotalEnergyConsumption(gpu)
+            assert len(os.listdir("/proc/self/task")) == 3
             n.nvmlShutdown()
         else:
             assert os.wait()[1] == 0
-    """)
-    assert (result.stdout, result.stderr) == ("True 3\n", "")
+
+    in_child(program)
 
 
 def test_no_power_is_no_energy(radeon, gpus):

@@ -1,33 +1,39 @@
 """Event sets. Those that need KFD's stand-in run in a process of their own."""
 
+import contextlib
 import ctypes
-import textwrap
+import errno
+import glob
+import os
+import shutil
+import threading
 import time
+from pathlib import Path
 
 import pynvml as n
 import pytest
 
 from testbed import kfd, rocm_smi
-from testbed.run import code, python
+from testbed.child import in_child
+from testbed.run import code
 
 XID = n.nvmlEventTypeXidCriticalError
+FAULT, THROTTLE, RESET = "kfd_fault", "kfd_throttle", "kfd_reset"
 
-PRELUDE = """
-import contextlib, ctypes, errno, glob, os, threading, time
-from pathlib import Path
-
-XID = 8
-kfd = ctypes.CDLL(None)
-FAULT, THROTTLE, RESET = kfd.kfd_fault, kfd.kfd_throttle, kfd.kfd_reset
-n.nvmlInit()
-gpus = [n.nvmlDeviceGetHandleByIndex(index) for index in range(2)]
 
 def happen(index, *kinds, task=b"train"):
+    stand_in = ctypes.CDLL(None)
     for kind in kinds:
-        kind(40001 + index, task)
+        stand_in[kind](40001 + index, task)
+
+
+def variable(name):
+    """One of the stand-in's."""
+    return ctypes.c_int.in_dll(ctypes.CDLL(None), name)
+
 
 def clients():
-    "The kernel's clients that are open, in any thread's table."
+    """The kernel's clients that are open, in any thread's table."""
     found = set()
     for link in glob.glob("/proc/self/task/*/fd/*"):
         with contextlib.suppress(FileNotFoundError):
@@ -35,11 +41,13 @@ def clients():
                 found.add(os.stat(link).st_ino)
     return len(found)
 
+
 def eventually(condition):
     deadline = time.monotonic() + 60
     while not condition():
         assert time.monotonic() < deadline
         time.sleep(0.01)
+
 
 def watching(*gpus):
     events = n.nvmlEventSetCreate()
@@ -47,12 +55,6 @@ def watching(*gpus):
         n.nvmlDeviceRegisterEvents(gpu, XID, events)
     return events
 
-def code(call, *arguments):
-    try:
-        call(*arguments)
-    except n.NVMLError as error:
-        return error.value
-    return 0
 
 def drain(events):
     found = []
@@ -63,20 +65,22 @@ def drain(events):
             return found
         assert (event.eventType, event.gpuInstanceId) == (XID, 0xFFFFFFFF)
         found.append((n.nvmlDeviceGetIndex(event.device), event.eventData))
-"""
 
 
 @pytest.fixture(params=["auto", "never"])
 def with_kfd(machine, tmp_path, monkeypatch, request):
-    """Runs a script on two GPUs, with and without threads."""
+    """Runs `program(gpus)` on two GPUs, with and without threads."""
     machine.add_radeon("0000:04:00.0")
     machine.add_radeon("0000:03:00.0")
     monkeypatch.setenv("OMNIVML_THREADS", request.param)
     preload = f"LD_PRELOAD={kfd.install(machine, tmp_path)}"
 
-    def check(script):
-        result = python(PRELUDE + textwrap.dedent(script), ["env", preload])
-        assert result.stdout + result.stderr == ""
+    def start():
+        n.nvmlInit()
+        return [n.nvmlDeviceGetHandleByIndex(index) for index in range(2)]
+
+    def check(program):
+        in_child(lambda: program(start()), ["env", preload])
 
     return check
 
@@ -95,7 +99,8 @@ def test_without_kfd_a_set_is_empty_and_sleeps(radeon, gpus):
 
 
 def test_the_third_wait_names_the_gpu_by_uuid(with_kfd):
-    with_kfd("""
+
+    def program(gpus):
         events = watching(*gpus)
         wait = ctypes.CDLL("libnvidia-ml.so.1").nvmlEventSetWait_v3
         params = n.c_nvmlEventSetWait_v3_t(timeoutMs=120, traceId=7, dataType=1)
@@ -116,7 +121,8 @@ def test_the_third_wait_names_the_gpu_by_uuid(with_kfd):
             "gpuInstanceId": 0xFFFFFFFF,
             "computeInstanceId": 0xFFFFFFFF,
         }
-    """)
+
+    with_kfd(program)
 
 
 def test_bad_and_freed_handles_are_refused(radeon, gpus, lib):
@@ -135,30 +141,35 @@ def test_bad_and_freed_handles_are_refused(radeon, gpus, lib):
 
 
 def test_faults_and_resets_arrive_as_xids(with_kfd):
-    with_kfd("""
+
+    def program(gpus):
         assert n.nvmlDeviceGetSupportedEventTypes(gpus[0]) == XID
         events = watching()
-        assert ctypes.c_int.in_dll(kfd, "kfd_opens").value == 0
+        assert variable("kfd_opens").value == 0
         events = watching(*gpus)
         happen(0, FAULT, THROTTLE)
         happen(1, RESET)
         assert drain(events) == [(0, 31), (1, 43)]
-        happen(0, FAULT, task=b"a\\n3 1 reset")
+        happen(0, FAULT, task=b"a\n3 1 reset")
         assert drain(events) == [(0, 31)]
-    """)
+
+    with_kfd(program)
 
 
 def test_rocm_smi_is_not_loaded_unasked(with_kfd, tmp_path, monkeypatch):
     monkeypatch.setenv("ROCM_PATH", str(rocm_smi.install(tmp_path / "rocm")))
-    with_kfd("""
+
+    def program(gpus):
         assert n.nvmlDeviceGetSupportedEventTypes(gpus[0]) == XID
         assert drain(watching(*gpus)) == []
         assert "librocm_smi" not in Path("/proc/self/maps").read_text()
-    """)
+
+    with_kfd(program)
 
 
 def test_each_set_gets_its_own_gpus_events_from_when_it_asked(with_kfd):
-    with_kfd("""
+
+    def program(gpus):
         early = watching(*gpus)
         happen(0, FAULT)
         late = watching(gpus[0], gpus[0])
@@ -172,33 +183,42 @@ def test_each_set_gets_its_own_gpus_events_from_when_it_asked(with_kfd):
         eventually(lambda: clients() == each > 0)
         n.nvmlEventSetFree(late)
         eventually(lambda: clients() == 0)
-    """)
+
+    with_kfd(program)
 
 
 def test_a_refusal_registers_nothing_and_leaves_the_set_usable(with_kfd):
-    with_kfd("""
+
+    def program(gpus):
         events = watching(gpus[1])
-        register = lambda types: code(n.nvmlDeviceRegisterEvents, gpus[0], types, events)
+
+        def register(types):
+            return code(n.nvmlDeviceRegisterEvents, gpus[0], types, events)
+
         assert register(XID | n.nvmlEventTypeClock) == n.NVML_ERROR_NOT_SUPPORTED
-        ctypes.c_int.in_dll(kfd, "kfd_refusal").value = errno.EACCES
+        variable("kfd_refusal").value = errno.EACCES
         assert register(XID) == n.NVML_ERROR_NO_PERMISSION
         happen(0, FAULT)
         happen(1, RESET)
         assert drain(events) == [(1, 43)]
-    """)
+
+    with_kfd(program)
 
 
 def test_no_program_that_the_host_runs_gets_a_client(with_kfd):
-    with_kfd("""
-        events = watching(*gpus)
+
+    def program(gpus):
+        watching(*gpus)
         assert clients() > 0
         assert os.system("! ls -l /proc/self/fd | grep kfd_smi_ev") == 0
-    """)
+
+    with_kfd(program)
 
 
 @pytest.mark.parametrize("with_kfd", ["auto"], indirect=True)
 def test_a_host_that_closes_all_descriptors_still_gets_events(with_kfd):
-    with_kfd("""
+
+    def program(gpus):
         events = watching(gpus[0])
         os.closerange(3, 1024)
         own = [os.open("/dev/zero", os.O_RDONLY) for _ in range(8)]
@@ -206,51 +226,62 @@ def test_a_host_that_closes_all_descriptors_still_gets_events(with_kfd):
         assert drain(events) == [(0, 43)]
         n.nvmlShutdown()
         assert [os.read(file, 1) for file in own] == [bytes(1)] * 8
-    """)
+
+    with_kfd(program)
 
 
 def test_an_event_a_free_or_a_shutdown_ends_a_wait(with_kfd):
-    with_kfd("""
+
+    def program(gpus):
         for action, expected in [
-            (lambda: happen(0, RESET), 0),
-            (lambda: n.nvmlEventSetFree(events), n.NVML_ERROR_INVALID_ARGUMENT),
-            (n.nvmlShutdown, n.NVML_ERROR_UNINITIALIZED),
+            (lambda events: happen(0, RESET), 0),
+            (n.nvmlEventSetFree, n.NVML_ERROR_INVALID_ARGUMENT),
+            (lambda events: n.nvmlShutdown(), n.NVML_ERROR_UNINITIALIZED),
         ]:
             events = watching(gpus[0])
-            threading.Timer(0.1, action).start()
+            threading.Timer(0.1, action, [events]).start()
             assert code(n.nvmlEventSetWait_v2, events, 0xFFFFFFFF) == expected
-    """)
+
+    with_kfd(program)
 
 
 def test_a_flood_of_faults_does_not_lose_a_reset(with_kfd):
-    with_kfd("""
+
+    def program(gpus):
         events = watching(gpus[0])
         happen(0, *[FAULT] * 1100, RESET)
-        kept = 1024 // len("1 1092:train\\n")
+        kept = 1024 // len("1 1092:train\n")
         assert drain(events) == [(0, 31)] * kept + [(0, 43)]
-    """)
+
+    with_kfd(program)
 
 
 def test_the_old_wait_writes_only_the_old_record(with_kfd):
-    with_kfd("""
+
+    def program(gpus):
         events, record = watching(gpus[0]), (ctypes.c_uint64 * 4)(0, 0, 0, 7)
         happen(0, FAULT)
         assert ctypes.CDLL("libnvidia-ml.so.1").nvmlEventSetWait(events, record, 0) == 0
         assert record[1:] == [XID, 31, 7]
-    """)
+
+    with_kfd(program)
 
 
 def test_a_lost_gpu_ends_the_wait_as_lost(with_kfd):
-    with_kfd("""
-        import shutil
+
+    def program(gpus):
         events = watching(gpus[0])
-        shutil.rmtree(Path(os.environ["OMNIVML_ROOT"], "sys/bus/pci/devices/0000:04:00.0").resolve())
+        shutil.rmtree(
+            Path(os.environ["OMNIVML_ROOT"], "sys/bus/pci/devices/0000:04:00.0").resolve()
+        )
         assert code(n.nvmlEventSetWait_v2, events, 1) == n.NVML_ERROR_GPU_IS_LOST
-    """)
+
+    with_kfd(program)
 
 
 def test_a_forked_child_makes_its_own_sets(with_kfd):
-    with_kfd("""
+
+    def program(gpus):
         parents = watching(gpus[0])
         if os.fork() == 0:
             own = watching(gpus[1])
@@ -260,4 +291,5 @@ def test_a_forked_child_makes_its_own_sets(with_kfd):
         assert os.wait()[1] == 0
         happen(0, RESET)
         assert drain(parents) == [(0, 43)]
-    """)
+
+    with_kfd(program)

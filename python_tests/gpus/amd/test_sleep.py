@@ -1,23 +1,21 @@
 """A sleeping GPU is left asleep, and an idle one is allowed to fall asleep."""
 
-import subprocess
 import time
 
 import pynvml as n
 import pytest
 
 from testbed import DIST, MIB
+from testbed.child import in_child
 from testbed.machine import amdgpu_client, write
-from testbed.run import code, run
-from testbed.runtime_pm import RuntimePm
+from testbed.run import code, run, run_unchecked
 
 
 @pytest.fixture
-def driver(radeon):
+def idle(radeon):
+    """Files that say that the card is idle and may sleep."""
     radeon.set(gpu_busy_percent=0)
-    driver = RuntimePm(radeon)
-    yield driver
-    driver.close()
+    radeon.set_power(control="auto", autosuspend_delay_ms=5000)
 
 
 def busy(gpu):
@@ -41,55 +39,62 @@ def monitor(gpu):
         code(n.nvmlDeviceGetSamples, gpu, kind, 0)
 
 
-def test_a_sleeping_gpu_has_its_figures_and_no_sensor_is_opened(radeon, driver, gpus, monkeypatch):
+def start():
+    n.nvmlInit()
+    return n.nvmlDeviceGetHandleByIndex(0)
+
+
+def test_a_sleeping_gpu_has_its_figures_and_no_sensor_is_opened(laptop, monkeypatch):
     monkeypatch.setenv("OMNIVML_WAKE", "never")
-    (gpu,) = gpus()
-    assert n.nvmlDeviceGetPowerManagementLimit(gpu) == 290_000
-    assert "power1_cap" in driver.opened()
-    driver.suspend()
-    monitor(gpu)
-    time.sleep(0.3)
-    assert (busy(gpu), n.nvmlDeviceGetPowerUsage(gpu), n.nvmlDeviceGetClockInfo(gpu, 0)) == (
-        0,
-        0,
-        0,
-    )
-    assert (n.nvmlDeviceGetMemoryInfo(gpu).used, n.nvmlDeviceGetMaxClockInfo(gpu, 0)) == (
-        300 * MIB,
-        2400,
-    )
-    assert n.nvmlDeviceGetPowerManagementLimit(gpu) == 290_000
-    assert code(n.nvmlDeviceGetTemperature, gpu, 0) == n.NVML_ERROR_NOT_SUPPORTED
-    assert driver.opened() == []
+    card = laptop.card
 
-    radeon.set_power(runtime_status="active")
-    assert n.nvmlDeviceGetTemperature(gpu, 0) == 55
-
-
-def test_the_programs_open_no_sensor_of_a_sleeping_gpu(driver):
-    driver.suspend()
-    for arguments in ([], ["-q"], ["-q", "-x"], ["dmon", "-c", "1"], ["topo", "-m"]):
-        assert run(DIST / "bin/nvidia-smi", *arguments).stdout
-    doctor = subprocess.run(
-        [DIST / "bin/omnivml", "doctor"], capture_output=True, text=True, check=False
-    )
-    assert "7900 XTX" in doctor.stdout
-    assert driver.opened() == []
-
-
-def test_an_unused_gpu_falls_asleep_under_a_monitor(driver, gpus):
-    (gpu,) = gpus()
-    for _ in range(20):
+    def program():
+        card.start_job(0)
+        gpu = start()
+        assert n.nvmlDeviceGetPowerManagementLimit(gpu) == 100_000
+        card.end_job()
+        card.wait_until_asleep()
         monitor(gpu)
-        driver.tick()
-        if driver.asleep:
-            break
-        time.sleep(1)
-    assert driver.asleep
+        time.sleep(0.3)
+        assert busy(gpu) == n.nvmlDeviceGetPowerUsage(gpu) == n.nvmlDeviceGetClockInfo(gpu, 0) == 0
+        assert n.nvmlDeviceGetMemoryInfo(gpu).used == card.truth()["memory_used"]
+        assert n.nvmlDeviceGetMaxClockInfo(gpu, 0) == 2750
+        assert n.nvmlDeviceGetPowerManagementLimit(gpu) == 100_000
+        assert code(n.nvmlDeviceGetTemperature, gpu, 0) == n.NVML_ERROR_NOT_SUPPORTED
+        assert card.truth()["woken_by"] == []
+
+        card.start_job(50)
+        assert n.nvmlDeviceGetTemperature(gpu, 0) == card.truth()["celsius"]
+
+    in_child(program, laptop.wrapper)
+
+
+def test_the_programs_open_no_sensor_of_a_sleeping_gpu(laptop):
+    for arguments in ([], ["-q"], ["-q", "-x"], ["dmon", "-c", "1"], ["topo", "-m"]):
+        assert run(*laptop.wrapper, "nvidia-smi", *arguments).stdout
+    assert "RX 6600" in run_unchecked(*laptop.wrapper, DIST / "bin/omnivml", "doctor").stdout
+    assert laptop.card.truth()["woken_by"] == []
+
+
+def test_an_unused_gpu_falls_asleep_under_a_monitor(laptop):
+    card = laptop.card
+
+    def program():
+        card.start_job(0)
+        card.end_job()
+        gpu = start()
+        for _ in range(20):
+            monitor(gpu)
+            if card.truth()["asleep"]:
+                break
+            time.sleep(1)
+        assert card.truth()["asleep"]
+
+    in_child(program, laptop.wrapper)
 
 
 @pytest.mark.parametrize("sign", ["memory", "compute process", "engine time", "display"])
-def test_load_shows_within_two_seconds(machine, radeon, driver, gpus, sign):
+def test_load_shows_within_two_seconds(machine, radeon, idle, gpus, sign):
     machine.add_process(20, "game", {4: amdgpu_client(radeon, 1, gfx=1000)})
     (gpu,) = gpus()
     assert busy(gpu) == 0
@@ -110,7 +115,7 @@ def test_load_shows_within_two_seconds(machine, radeon, driver, gpus, sign):
 @pytest.mark.parametrize(
     "files", [{"drm/card0/card0-DP-1/status": "connected"}, {"power/control": "on"}]
 )
-def test_a_desktop_card_is_always_read_afresh(radeon, driver, gpus, files):
+def test_a_desktop_card_is_always_read_afresh(radeon, idle, gpus, files):
     write(radeon.dir, files)
     (gpu,) = gpus()
     for degrees in (40, 41, 42):

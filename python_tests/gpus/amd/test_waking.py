@@ -1,23 +1,23 @@
 """A GPU has the same readings asleep and awake, and is woken once for those that were never read."""
 
+import os
+import shutil
+
 import pynvml as n
 import pytest
 
+from testbed.child import in_child
 from testbed.machine import write
 from testbed.run import code
-from testbed.runtime_pm import RuntimePm
 from testbed.vendors import add_intel, add_jetson
 
 UNSUPPORTED = n.NVML_ERROR_NOT_SUPPORTED
 CHARGER = {"AC/type": "Mains", "BAT0/type": "Battery"}
 
 
-@pytest.fixture
-def asleep(radeon):
-    driver = RuntimePm(radeon)
-    driver.suspend()
-    yield driver
-    driver.close()
+def start():
+    n.nvmlInit()
+    return n.nvmlDeviceGetHandleByIndex(0)
 
 
 def kept(gpu):
@@ -29,18 +29,23 @@ def kept(gpu):
     )
 
 
-def test_one_wake_serves_every_later_call_and_init(radeon, asleep, gpus, monkeypatch):
-    (gpu,) = gpus()
-    zeros = n.nvmlDeviceGetPowerUsage(gpu), n.nvmlDeviceGetFanSpeed(gpu)
-    assert (zeros, asleep.opened()) == ((0, 0), [])
-    assert n.nvmlDeviceGetTemperature(gpu, 0) == 55
-    assert {"temp1_input", "power1_cap", "power1_cap_max"} <= set(asleep.opened())
-    radeon.set_hwmon(temp1_input=99_000)
-    assert kept(gpu) == (55, 290_000, [200_000, 330_000], 8)
-    # Another setting makes another discovery.
-    monkeypatch.setenv("OMNIVML_DEVICES", "all")
-    assert kept(gpus()[0]) == (55, 290_000, [200_000, 330_000], 8)
-    assert asleep.opened() == []
+def test_one_wake_serves_every_later_call_and_init(laptop):
+    card = laptop.card
+
+    def program():
+        gpu = start()
+        zeros = n.nvmlDeviceGetPowerUsage(gpu), n.nvmlDeviceGetFanSpeed(gpu)
+        assert (zeros, card.truth()["woken_by"]) == ((0, 0), [])
+        assert n.nvmlDeviceGetTemperature(gpu, 0) == 36
+        card.wait_until_asleep()
+        assert kept(gpu) == (36, 100_000, [90_000, 120_000], 16)
+        # Another setting makes another discovery.
+        n.nvmlShutdown()
+        os.environ["OMNIVML_DEVICES"] = "all"
+        assert kept(start()) == (36, 100_000, [90_000, 120_000], 16)
+        assert len(card.truth()["woken_by"]) == 1
+
+    in_child(program, laptop.wrapper)
 
 
 @pytest.mark.parametrize(
@@ -53,13 +58,21 @@ def test_one_wake_serves_every_later_call_and_init(radeon, asleep, gpus, monkeyp
         ({"usb-c/type": "USB", "usb-c/online": 0}, True),
     ],
 )
-def test_a_machine_on_battery_is_not_woken(machine, asleep, gpus, supplies, is_woken):
-    write(machine.root / "sys/class/power_supply", supplies)
-    (gpu,) = gpus()
-    assert code(n.nvmlDeviceGetTemperature, gpu, 0) == (0 if is_woken else UNSUPPORTED)
-    assert bool(asleep.opened()) == is_woken
-    write(machine.root / "sys/class/power_supply", {"AC/online": 1, "BAT0/status": "Charging"})
-    assert n.nvmlDeviceGetTemperature(gpu, 0) == 55
+def test_a_machine_on_battery_is_not_woken(laptop, tmp_path, supplies, is_woken):
+    # The child can write nothing within the modelled root but its drivers' files.
+    folder, place = tmp_path / "supplies", laptop.root / "sys/class/power_supply"
+    write(folder, supplies)
+    shutil.rmtree(place)
+    place.symlink_to(folder)
+
+    def program():
+        gpu = start()
+        assert code(n.nvmlDeviceGetTemperature, gpu, 0) == (0 if is_woken else UNSUPPORTED)
+        assert bool(laptop.card.truth()["woken_by"]) == is_woken
+        write(folder, {"AC/online": 1, "BAT0/status": "Charging"})
+        assert n.nvmlDeviceGetTemperature(gpu, 0) == 36
+
+    in_child(program, laptop.wrapper)
 
 
 def test_a_limit_that_was_set_is_the_one_given_in_sleep(radeon, gpus):
@@ -85,14 +98,19 @@ def test_sleep_gives_no_sensor_that_the_card_lacks(machine, gpus):
     assert code(n.nvmlDeviceGetUtilizationRates, second) == UNSUPPORTED
 
 
-def test_a_state_that_cannot_be_read_is_not_taken_for_awake(radeon, asleep, gpus):
-    (gpu,) = gpus()
-    status = radeon.dir / "power/runtime_status"
+def test_a_state_that_cannot_be_read_is_not_taken_for_awake(laptop):
+    status = laptop.root / "sys/class/drm/card0/device/power/runtime_status"
     status.unlink()
     status.symlink_to("/proc/self/mem")  # EIO
-    assert (code(n.nvmlDeviceGetPowerUsage, gpu), asleep.opened()) == (UNSUPPORTED, [])
-    status.unlink()
-    assert n.nvmlDeviceGetPowerUsage(gpu) == 150_000
+
+    def program():
+        gpu = start()
+        assert code(n.nvmlDeviceGetPowerUsage, gpu) == UNSUPPORTED
+        assert laptop.card.truth()["woken_by"] == []
+        status.unlink()
+        assert n.nvmlDeviceGetPowerUsage(gpu) == 4_000
+
+    in_child(program, laptop.wrapper)
 
 
 def test_a_job_on_an_arc_that_was_asleep_uses_only_its_own_energy(machine, gpus):

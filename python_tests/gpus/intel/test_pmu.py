@@ -183,14 +183,14 @@ def test_the_host_can_neither_see_nor_close_the_counters(pmu):
 @pytest.mark.parametrize("pmu", ["xe"], indirect=True)
 def test_xes_counters_never_hold_an_idle_gpu_awake(pmu):
     """xe_pmu_event_init takes a runtime PM reference, which lasts until the counter is closed."""
-    held, when_idle, when_forgotten = pmu.ask(
+    held, when_idle, when_busy_again, when_forgotten = pmu.ask(
         {(0, RENDER, 0): 30},
         f"load(); held = counters(); {pmu.change({})}; time.sleep(0.15)",
         "when_idle = load(), counters()",
-        f"{pmu.change({(0, RENDER, 0): 30})}; time.sleep(0.15); assert load() > 0",
-        "held, when_idle, closes()",
+        f"{pmu.change({(0, RENDER, 0): 30})}; time.sleep(0.15); when_busy_again = load()",
+        "held, when_idle, when_busy_again, closes()",
     )
-    assert held > 0 and when_idle == (0, 0) and when_forgotten
+    assert held > 0 and when_idle == (0, 0) and when_busy_again > 0 and when_forgotten
 
 
 @pytest.mark.parametrize("pmu", ["xe"], indirect=True)

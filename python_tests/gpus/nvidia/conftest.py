@@ -1,23 +1,12 @@
 """A machine with NVIDIA's driver, whose library is a stand-in compiled from NVIDIA's header."""
 
-import textwrap
+import ctypes
 
 import pytest
 
-from testbed import DIST, LIBRARY, REPO, nvidia
+from testbed import DIST, LIBRARY, nvidia
+from testbed.child import in_child
 from testbed.machine import write
-from testbed.run import python
-
-PRELUDE = """
-import ctypes, os
-from testbed.run import code
-ours = ctypes.CDLL({ours!r})
-theirs = lambda name, kind=ctypes.c_int: kind.in_dll(ctypes.CDLL({theirs!r}), name)
-gpu = n.nvmlDeviceGetHandleByIndex
-address = lambda handle: ctypes.cast(handle, ctypes.c_void_p).value
-names = lambda: [n.nvmlDeviceGetName(gpu(i)) for i in range(n.nvmlDeviceGetCount())]
-CARDS, RADEON = ["Stand-in 0", "Stand-in 1"], "AMD Radeon RX 7900 XTX"
-"""
 
 
 @pytest.fixture(scope="session")
@@ -34,17 +23,19 @@ def search(monkeypatch):
 
 
 @pytest.fixture
-def check(machine, stand_in, search, monkeypatch):
-    """Runs assertions on a machine with NVIDIA's driver. Nothing may be printed."""
+def check(machine, stand_in, search):
+    """Runs `program(ours, theirs)` in a new process, on a machine with NVIDIA's driver.
+
+    `ours` is our library, and `theirs` gives a variable of the stand-in's.
+    """
     write(machine.root, {"dev/nvidiactl": b""})
     search(stand_in.parent)
-    monkeypatch.setenv("PYTHONPATH", str(REPO / "python_tests"))
-    monkeypatch.setenv("PYTHONWARNINGS", "ignore")
 
-    def run_script(script, library=stand_in, **variables):
-        prelude = PRELUDE.format(ours=str(LIBRARY), theirs=str(library))
+    def run_program(program, library=stand_in, **variables):
+        def theirs(name, kind=ctypes.c_int):
+            return kind.in_dll(ctypes.CDLL(str(library)), name)
+
         wrapper = ["env", *(f"{name}={value}" for name, value in variables.items())]
-        result = python(prelude + textwrap.dedent(script), wrapper)
-        assert (result.stdout, result.stderr) == ("", "")
+        in_child(lambda: program(ctypes.CDLL(str(LIBRARY)), theirs), wrapper)
 
-    return run_script
+    return run_program

@@ -1,12 +1,13 @@
 """GPUs that share the system's memory, of which NVIDIA's library tells only a part."""
 
+import pynvml as n
 import pytest
 
 from testbed import DIST, MIB
 from testbed.machine import write
-from testbed.nvidia import query
+from testbed.nvidia import address, gpu, names, query
 from testbed.recorded import unpack
-from testbed.run import run
+from testbed.run import code, run
 from testbed.vendors import Jetson, add_jetson
 
 
@@ -22,7 +23,8 @@ def test_jetpacks_library_is_filled_in(source, check, machine, tmp_path, monkeyp
         board.add_rails(VDD_CPU_GPU_CV=400)
         machine.set_memory(total=7620 << 20, available=5000 << 20)
     monkeypatch.setenv("STAND_IN_JETSON", "orin")
-    check("""
+
+    def program(ours, theirs):
         n.nvmlInit()
         assert names() == ["Orin (nvgpu)"]
         assert n.nvmlDeviceGetUUID(gpu(0)).startswith("GPU-0badcafe")
@@ -39,7 +41,8 @@ def test_jetpacks_library_is_filled_in(source, check, machine, tmp_path, monkeyp
         events = n.nvmlEventSetCreate()
         assert code(n.nvmlEventSetWait, events, 1) == n.NVML_ERROR_TIMEOUT
         n.nvmlEventSetFree(events)
-    """)
+
+    check(program)
     assert query("name,compute_cap,clocks.gr,driver_version") == [
         "Orin (nvgpu), 8.7, 510, 575.57.08"
     ]
@@ -49,14 +52,15 @@ def test_thor_keeps_its_utilisation_and_gains_memory(check, machine):
     board = Jetson(machine.root, machine.root / "sys/devices/pci0000:00/0000:00:00.0/0000:01:00.0")
     write(board.device, {"vendor": "0x10de", "device": "0x2b00"})
     board.add_devfreq("gpu-gpc-0", board.device / "gpu-gpc-0", 315, 315, 1575)
-    script = """
+
+    def program(ours, theirs):
         n.nvmlInit()
         assert names() == ["NVIDIA Thor"]
         assert n.nvmlDeviceGetUtilizationRates(gpu(0)).gpu == 81
         assert n.nvmlDeviceGetMemoryInfo(gpu(0)).total == 64 << 30
         assert n.nvmlDeviceGetClockInfo(gpu(0), n.NVML_CLOCK_SM) == 315
-    """
-    check(script, STAND_IN_JETSON="thor")
+
+    check(program, STAND_IN_JETSON="thor")
 
 
 @pytest.mark.parametrize("fault", ["zeros", "unknown"])
@@ -67,7 +71,8 @@ def test_on_an_orin_sysfs_comes_first(check, machine, monkeypatch, fault):
     machine.set_memory(total=7620 * MIB, available=5000 * MIB)
     monkeypatch.setenv("STAND_IN_JETSON", "orin")
     monkeypatch.setenv("STAND_IN_ORIN_FAULT", fault)
-    check("""
+
+    def program(ours, theirs):
         n.nvmlInit()
         assert names() == ["Orin (nvgpu)"]
         assert n.nvmlDeviceGetUUID(gpu(0)).startswith("GPU-0badcafe")
@@ -77,22 +82,32 @@ def test_on_an_orin_sysfs_comes_first(check, machine, monkeypatch, fault):
         assert n.nvmlDeviceGetMemoryInfo(gpu(0)).free == 5000 << 20
         assert n.nvmlDeviceGetMemoryInfo(gpu(0), n.nvmlMemory_v2).total == 7620 << 20
         # This board has no rail and no fan, and the library's zeros are no readings of them.
-        for call in (n.nvmlDeviceGetPowerUsage, n.nvmlDeviceGetPowerManagementLimit,
-                     n.nvmlDeviceGetFanSpeed, n.nvmlDeviceGetEncoderUtilization,
-                     n.nvmlDeviceGetBAR1MemoryInfo, n.nvmlDeviceGetTotalEnergyConsumption):
+        for call in (
+            n.nvmlDeviceGetPowerUsage,
+            n.nvmlDeviceGetPowerManagementLimit,
+            n.nvmlDeviceGetFanSpeed,
+            n.nvmlDeviceGetEncoderUtilization,
+            n.nvmlDeviceGetBAR1MemoryInfo,
+            n.nvmlDeviceGetTotalEnergyConsumption,
+        ):
             assert code(call, gpu(0)) == n.NVML_ERROR_NOT_SUPPORTED, call
         ids = [n.NVML_FI_DEV_MEMORY_TEMP, n.NVML_FI_DEV_POWER_INSTANT]
         assert [field.nvmlReturn for field in n.nvmlDeviceGetFieldValues(gpu(0), ids)] == [3, 3]
         assert code(n.nvmlDeviceGetPowerSource, gpu(0)) != n.NVML_ERROR_UNKNOWN
-    """)
+
+    check(program)
     fields = "name,utilization.gpu,temperature.gpu,memory.free,power.draw,fan.speed"
     assert query(fields) == ["Orin (nvgpu), 25, 51, 5000, [N/A], [N/A]"]
 
 
 def test_an_orin_outlives_its_librarys_init(check, machine):
     add_jetson(machine)
-    script = "n.nvmlInit(); assert n.nvmlDeviceGetUtilizationRates(gpu(0)).gpu == 25"
-    check(script, STAND_IN_JETSON="orin", STAND_IN_INIT_ERROR=999)
+
+    def program(ours, theirs):
+        n.nvmlInit()
+        assert n.nvmlDeviceGetUtilizationRates(gpu(0)).gpu == 25
+
+    check(program, STAND_IN_JETSON="orin", STAND_IN_INIT_ERROR=999)
 
 
 # From a DGX Spark with driver 580.173.02: github.com/XuehaiPan/nvitop/pull/208.
@@ -105,23 +120,25 @@ def test_a_dgx_spark_has_the_systems_memory(check, machine, monkeypatch, devices
     machine.set_memory(total=TOTAL, available=AVAILABLE)
     monkeypatch.setenv("OMNIVML_DEVICES", devices)
     monkeypatch.setenv("STAND_IN_SPARK", answer)
-    check(f"""
+
+    def program(ours, theirs):
         n.nvmlInit()
         assert names() == ["NVIDIA GB10"]
-        for available in ({AVAILABLE}, 1 << 30, {AVAILABLE}):
-            with open("{machine.root}/proc/meminfo", "w") as file:
-                print("MemTotal: {TOTAL >> 10} kB", file=file)
+        for available in (AVAILABLE, 1 << 30, AVAILABLE):
+            with open(machine.root / "proc/meminfo", "w") as file:
+                print(f"MemTotal: {TOTAL >> 10} kB", file=file)
                 print("MemAvailable:", available >> 10, "kB", file=file)
             for version in (None, n.nvmlMemory_v2):
                 memory = n.nvmlDeviceGetMemoryInfo(gpu(0), version)
-                assert (memory.total, memory.free) == ({TOTAL}, available)
-                assert memory.used == {TOTAL} - available
-        assert n.nvmlDeviceGetConfComputeMemSizeInfo(gpu(0)).unprotectedMemSizeKib == {TOTAL >> 10}
+                assert (memory.total, memory.free) == (TOTAL, available)
+                assert memory.used == TOTAL - available
+        assert n.nvmlDeviceGetConfComputeMemSizeInfo(gpu(0)).unprotectedMemSizeKib == TOTAL >> 10
         assert code(n.nvmlDeviceGetBAR1MemoryInfo, gpu(0)) == n.NVML_ERROR_NOT_SUPPORTED
         assert n.nvmlDeviceGetTemperature(gpu(0), 0) == 61
         # Our fixed answers are not NVIDIA's.
         assert code(n.nvmlDeviceGetPersistenceMode, gpu(0)) == n.NVML_ERROR_NOT_SUPPORTED
-    """)
+
+    check(program)
     # Both programs read through the Rust API. nvidia-smi rounds mebibytes up.
     assert query("name,memory.total,memory.free") == ["NVIDIA GB10, 124611, 115788"]
     assert "memory is the system's" in run(DIST / "bin/omnivml", "doctor").stdout
@@ -129,5 +146,10 @@ def test_a_dgx_spark_has_the_systems_memory(check, machine, monkeypatch, devices
 
 def test_a_card_without_memory_figures_does_not_get_the_systems(check, monkeypatch):
     monkeypatch.setenv("STAND_IN_NO_MEMORY", "1")
-    check("n.nvmlInit(); assert code(n.nvmlDeviceGetMemoryInfo, gpu(0)) == 3")
+
+    def program(ours, theirs):
+        n.nvmlInit()
+        assert code(n.nvmlDeviceGetMemoryInfo, gpu(0)) == 3
+
+    check(program)
     assert query("memory.total") == ["[N/A]", "[N/A]"]

@@ -4,68 +4,80 @@ A process keeps the first NVIDIA library that it loads, so each test runs in a n
 values are those of testbed/nvidia.c.
 """
 
+import ctypes
 import os
 import shutil
 import subprocess
 import sys
+import threading
+from pathlib import Path
 
+import pynvml as n
 import pytest
 
 from testbed import DIST, LIBRARY, REPO, kfd, nvidia
 from testbed.machine import write
-from testbed.nvidia import query, unversioned
-from testbed.run import python, run, shared_object
+from testbed.nvidia import CARDS, RADEON, address, gpu, names, query, unversioned
+from testbed.run import code, python, run, shared_object
 from testbed.vendors import add_intel
 
 LIST = """
 n.nvmlInit()
 print([n.nvmlDeviceGetName(n.nvmlDeviceGetHandleByIndex(i)) for i in range(n.nvmlDeviceGetCount())])
 """
-CARDS = "['Stand-in 0', 'Stand-in 1']\n"
 
 
 def test_every_export_is_forwarded_with_its_arguments(check, radeon):
     # Pointers and 64-bit numbers must keep their upper half.
-    widths = {
+    functions = {
         name: [64 if "*" in it or "long long" in it or "nvmlDevice_t" in it else 32 for it in each]
         for name, each in nvidia.functions().items()
         if not name.startswith(("nvmlInit", "nvmlShutdown"))
     }
-    check(f"""
+
+    def program(ours, theirs):
         n.nvmlInit()
         theirs("spying").value = 555
-        for name, widths in {widths!r}.items():
+        for name, widths in functions.items():
             sent = [(0x1234_5678_1000 + 8 * i) % 2**width for i, width in enumerate(widths)]
             assert getattr(ours, name)(*map(ctypes.c_uint64, sent)) == 555, name
             assert theirs("last_name", ctypes.c_char_p).value.decode() == name
             got = theirs("last_arguments", ctypes.c_uint64 * 6)
             assert [value % 2**width for value, width in zip(got, widths)] == sent, name
-    """)
+
+    check(program)
 
 
 def test_only_nvidias_gpus_are_listed_by_default(check, radeon):
-    check("""
+
+    def program(ours, theirs):
         n.nvmlInit()
         assert names() == CARDS
-        assert (n.nvmlSystemGetDriverVersion(), n.nvmlSystemGetCudaDriverVersion()) == ("575.57.08", 12090)
+        assert (n.nvmlSystemGetDriverVersion(), n.nvmlSystemGetCudaDriverVersion()) == (
+            "575.57.08",
+            12090,
+        )
         assert n.nvmlErrorString(77) == "A newer error"
-    """)
+
+    check(program)
 
 
 def test_the_librarys_version_needs_no_init(check):
-    check("""
+
+    def program(ours, theirs):
         text = ctypes.create_string_buffer(80)
         assert (ours.nvmlSystemGetNVMLVersion(text, 80), text.value) == (0, b"12.575.57.08")
         assert ours.nvmlDeviceGetCount_v2(text) == n.NVML_ERROR_UNINITIALIZED
         assert theirs("inits").value == 0
-    """)
+
+    check(program)
 
 
 def test_one_list_holds_both_kinds(check, machine, radeon):
     for bus in ("09", "0a"):
         machine.add_card("nvidia", f"0000:{bus}:00.0", 0x10DE, 0x2704)
-    check(
-        """
+
+    def program(ours, theirs):
         n.nvmlInit()
         assert names() == [*CARDS, RADEON]
         assert [n.nvmlDeviceGetTemperature(gpu(i), 0) for i in range(3)] == [61, 62, 55]
@@ -90,14 +102,16 @@ def test_one_list_holds_both_kinds(check, machine, radeon):
         theirs("spying").value = 555
         assert ours.nvmlDeviceOnSameBoard(first, second, None) == 555
         assert code(n.nvmlDeviceGetInforomImageVersion, radeon) == n.NVML_ERROR_NOT_SUPPORTED
-        """,
+
+    check(
+        program,
         OMNIVML_DEVICES="all",
     )
 
 
 def test_an_event_set_takes_both_kinds(check, machine, radeon, tmp_path):
-    check(
-        """
+
+    def program(ours, theirs):
         n.nvmlInit()
         events = n.nvmlEventSetCreate()
         assert theirs("open_sets").value == 1
@@ -112,16 +126,17 @@ def test_an_event_set_takes_both_kinds(check, machine, radeon, tmp_path):
         assert (address(event.device), event.eventData) == (address(gpu(2)), 31)
         n.nvmlEventSetFree(events)
         assert theirs("open_sets").value == 0
-        """,
+
+    check(
+        program,
         OMNIVML_DEVICES="all",
         LD_PRELOAD=kfd.install(machine, tmp_path),
     )
 
 
 def test_the_third_wait_watches_both_kinds(check, machine, radeon, tmp_path):
-    check(
-        """
-        import threading
+
+    def program(ours, theirs):
         n.nvmlInit()
         events = n.nvmlEventSetCreate()
         for index in (1, 2):
@@ -138,7 +153,9 @@ def test_the_third_wait_watches_both_kinds(check, machine, radeon, tmp_path):
         assert wait(600_000) == (n.nvmlDeviceGetUUID(gpu(1)), 79)
         threading.Timer(0.2, ctypes.CDLL(None).kfd_fault, (40001, b"train")).start()
         assert wait(600_000) == (n.nvmlDeviceGetUUID(gpu(2)), 31)
-        """,
+
+    check(
+        program,
         OMNIVML_DEVICES="all",
         LD_PRELOAD=kfd.install(machine, tmp_path),
     )
@@ -146,23 +163,25 @@ def test_the_third_wait_watches_both_kinds(check, machine, radeon, tmp_path):
 
 def test_the_modes_of_nvidias_gpus_are_never_ours_to_confirm(check, radeon):
     # The stand-in supports none of these.
-    check(
-        """
+
+    def program(ours, theirs):
         n.nvmlInit()
         for index, result in [(0, n.NVML_ERROR_NOT_SUPPORTED), (2, 0)]:
             assert code(n.nvmlDeviceSetComputeMode, gpu(index), 0) == result
             pci = n.nvmlDeviceGetPciInfo(gpu(index))
             assert code(n.nvmlDeviceQueryDrainState, pci) == result
             assert code(n.nvmlDeviceModifyDrainState, pci, 0) == result
-        """,
+
+    check(
+        program,
         OMNIVML_DEVICES="all",
     )
 
 
 @pytest.mark.parametrize("devices", ["cuda", "all"])
 def test_inits_and_shutdowns_pair(check, radeon, devices):
-    check(
-        """
+
+    def program(ours, theirs):
         for _ in range(3):  # The stand-in has new handles each time round.
             assert [ours.nvmlInit(), ours.nvmlInit_v2(), ours.nvmlInitWithFlags(4)] == [0, 0, 0]
             n.nvmlInit()
@@ -172,26 +191,30 @@ def test_inits_and_shutdowns_pair(check, radeon, devices):
         os.environ["STAND_IN_GPUS"] = "3"
         n.nvmlInit()
         assert (theirs("inits").value, names()[2]) == (1, "Stand-in 2")
-        """,
+
+    check(
+        program,
         OMNIVML_DEVICES=devices,
     )
 
 
 def test_no_attach_attaches_nothing(check):
-    check("""
+
+    def program(ours, theirs):
         n.nvmlInitWithFlags(n.NVML_INIT_FLAG_NO_ATTACH)
         assert (theirs("last_flags").value, theirs("attachments").value) == (2, 0)
         assert names() == CARDS
-    """)
+
+    check(program)
 
 
 @pytest.mark.parametrize("inits_again", [False, True])
 def test_a_forked_child_works(check, radeon, inits_again):
-    check(
-        f"""
+
+    def program(ours, theirs):
         n.nvmlInit()
         if not (child := os.fork()):
-            if {inits_again}:
+            if inits_again:
                 n.nvmlInit()
                 assert names() == [*CARDS, RADEON]
                 n.nvmlShutdown()
@@ -200,7 +223,9 @@ def test_a_forked_child_works(check, radeon, inits_again):
             os._exit(theirs("inits").value)
         assert os.waitpid(child, 0)[1] == 0
         assert (theirs("inits").value, names()) == (1, [*CARDS, RADEON])
-        """,
+
+    check(
+        program,
         OMNIVML_DEVICES="all",
     )
 
@@ -215,17 +240,21 @@ def test_a_broken_driver_is_never_hidden(check, machine, other, step):
         add_intel(machine, "i915", 0xA7A0, slot=False)
     elif other == "amd":
         machine.add_radeon()
-    check(f"""
+
+    def program(ours, theirs):
         for _ in range(2):  # The second round follows an init that worked.
-            for failure in {FAILURES if step == "INIT" else [1, 3, 4, 15, 18, 999]}:
-                os.environ["STAND_IN_{step}_ERROR"] = str(failure)
-                assert [ours.nvmlInit(), ours.nvmlInit_v2(), ours.nvmlInitWithFlags(1)] == [failure] * 3
+            for failure in FAILURES if step == "INIT" else [1, 3, 4, 15, 18, 999]:
+                os.environ[f"STAND_IN_{step}_ERROR"] = str(failure)
+                assert [ours.nvmlInit(), ours.nvmlInit_v2(), ours.nvmlInitWithFlags(1)] == [
+                    failure
+                ] * 3
                 assert ours.nvmlShutdown() == n.NVML_ERROR_UNINITIALIZED
-            del os.environ["STAND_IN_{step}_ERROR"]
+            del os.environ[f"STAND_IN_{step}_ERROR"]
             n.nvmlInit()
             assert (theirs("inits").value, names()) == (1, CARDS)
             n.nvmlShutdown()
-    """)
+
+    check(program)
 
 
 def test_our_programs_report_a_broken_driver(check, radeon, monkeypatch):
@@ -251,24 +280,29 @@ def test_other_gpus_are_listed_where_nvidias_are_not_asked_for(
     if reason == "zluda":
         shared_object(tmp_path / "zluda/libnvcuda.so", "int cuInit;")
         search(tmp_path / "zluda", stand_in.parent)
-    script = """
+
+    def program(ours, theirs):
         n.nvmlInit()
         assert len(names()) == 1 and "Intel" in names()[0]
         n.nvmlShutdown()
         os.environ["STAND_IN_INIT_ERROR"] = "17"
-        assert code(n.nvmlInit) == {}
+        assert code(n.nvmlInit) == (17 if reason == "no driver" else 0)
         ours.nvmlShutdown()
         del os.environ["STAND_IN_INIT_ERROR"]
         n.nvmlInit()
         assert theirs("inits").value == 1 and set(CARDS) <= set(names())
-    """
-    check(script.format(17 if reason == "no driver" else 0), **variables)
+
+    check(program, **variables)
 
 
 def test_an_undocumented_call_is_passed_on_whole(check, radeon):
-    check("""
+
+    def program(ours, theirs):
         sent = [0x1234_5678_1000 + 8 * i for i in range(6)]
-        call = lambda: ours.nvmlDeviceGetHandles(*map(ctypes.c_uint64, sent))
+
+        def call():
+            return ours.nvmlDeviceGetHandles(*map(ctypes.c_uint64, sent))
+
         assert call() == n.NVML_ERROR_UNINITIALIZED
         n.nvmlInit()
         theirs("spying").value = 555
@@ -280,42 +314,58 @@ def test_an_undocumented_call_is_passed_on_whole(check, radeon):
         os.environ["OMNIVML_BACKENDS"] = "amdgpu"
         n.nvmlInit()
         assert call() == n.NVML_ERROR_NOT_SUPPORTED
-    """)
+
+    check(program)
 
 
-def test_a_driver_without_gpus(check, machine):
-    script = "n.nvmlInit(); assert (names(), theirs('inits').value) == {}"
-    check(script.format("([], 1)"), STAND_IN_GPUS=0)
-    machine.add_radeon()
-    check(script.format("([RADEON], 0)"), STAND_IN_GPUS=0)
+@pytest.mark.parametrize("has_radeon, expected", [(False, ([], 1)), (True, ([RADEON], 0))])
+def test_a_driver_without_gpus(check, machine, has_radeon, expected):
+    if has_radeon:
+        machine.add_radeon()
+
+    def program(ours, theirs):
+        n.nvmlInit()
+        assert (names(), theirs("inits").value) == expected
+
+    check(program, STAND_IN_GPUS=0)
 
 
 @pytest.mark.parametrize("devices", ["cuda", "all"])
 def test_a_lost_gpu_keeps_its_index(check, radeon, devices):
-    script = """
+
+    def program(ours, theirs):
         n.nvmlInit()
         assert code(gpu, 0) == n.NVML_ERROR_GPU_IS_LOST
         assert n.nvmlDeviceGetName(gpu(1)) == "Stand-in 1"
-    """
-    check(script, STAND_IN_LOST=0, OMNIVML_DEVICES=devices)
+
+    check(program, STAND_IN_LOST=0, OMNIVML_DEVICES=devices)
 
 
 def test_settings_override_nvidias_identity(check):
-    check(
-        """
+
+    def identity(ours, theirs):
         n.nvmlInit()
         assert names() == ["Other", "Other"]
         assert n.nvmlDeviceGetCudaComputeCapability(gpu(1)) == (7, 5)
         assert n.nvmlDeviceGetArchitecture(gpu(1)) == n.NVML_DEVICE_ARCH_TURING
-        assert (n.nvmlSystemGetDriverVersion(), n.nvmlSystemGetCudaDriverVersion()) == ("600.01", 12090)
+        assert (n.nvmlSystemGetDriverVersion(), n.nvmlSystemGetCudaDriverVersion()) == (
+            "600.01",
+            12090,
+        )
         assert n.nvmlDeviceGetTemperature(gpu(1), 0) == 62
-        """,
+
+    check(
+        identity,
         OMNIVML_NAME="Other",
         OMNIVML_COMPUTE_CAP="7.5",
         OMNIVML_DRIVER_VERSION="600.01",
     )
-    script = "n.nvmlInit(); assert n.nvmlSystemGetCudaDriverVersion() == 11080"
-    check(script, OMNIVML_CUDA_VERSION="11.8")
+
+    def cuda_version(ours, theirs):
+        n.nvmlInit()
+        assert n.nvmlSystemGetCudaDriverVersion() == 11080
+
+    check(cuda_version, OMNIVML_CUDA_VERSION="11.8")
 
 
 def test_calls_that_an_old_driver_lacks_are_made_of_those_it_has(check, search, tmp_path):
@@ -323,25 +373,32 @@ def test_calls_that_an_old_driver_lacks_are_made_of_those_it_has(check, search, 
         GetComputeRunningProcesses_v2 GetCurrentClocksEventReasons GetMaxMigDeviceCount"""
     old = nvidia.build(tmp_path, without=[f"nvmlDevice{name}" for name in newer.split()])
     search(tmp_path)
-    script = """
+
+    def program(ours, theirs):
         n.nvmlInit()
         assert n.nvmlDeviceGetMemoryInfo(gpu(0), n.nvmlMemory_v2).used == 1000 << 20
         assert n.nvmlDeviceGetTemperatureV(gpu(1), 0) == 62
         processes = n.nvmlDeviceGetComputeRunningProcesses_v3(gpu(1))
-        assert [(p.pid, p.usedGpuMemory) for p in processes] == [(4000 + i, 250 << 20) for i in range(300)]
+        assert [(p.pid, p.usedGpuMemory) for p in processes] == [
+            (4000 + i, 250 << 20) for i in range(300)
+        ]
         assert code(n.nvmlDeviceGetMaxMigDeviceCount, gpu(0)) == n.NVML_ERROR_FUNCTION_NOT_FOUND
         first, theirs("spying").value = gpu(0), 555
         assert ours.nvmlDeviceGetCurrentClocksEventReasons(first, None) == 555
-        assert theirs("last_name", ctypes.c_char_p).value == b"nvmlDeviceGetCurrentClocksThrottleReasons"
-    """
-    check(script, old)
+        assert (
+            theirs("last_name", ctypes.c_char_p).value
+            == b"nvmlDeviceGetCurrentClocksThrottleReasons"
+        )
+
+    check(program, old)
 
 
 @pytest.mark.parametrize("first", ["ours", "theirs"])
 def test_symbols_do_not_clash(check, stand_in, radeon, first):
     """Whichever library is first in the global scope gets the other's calls to its own exports."""
     order = [LIBRARY, stand_in] if first == "ours" else [stand_in, LIBRARY]
-    script = """
+
+    def program(ours, theirs):
         count, handle, name = ctypes.c_uint(), ctypes.c_void_p(), ctypes.create_string_buffer(96)
         assert ours.nvmlInit_v2() == ours.nvmlDeviceGetCount_v2(ctypes.byref(count)) == 0
         assert (count.value, theirs("inits").value) == (3, 1)
@@ -349,8 +406,8 @@ def test_symbols_do_not_clash(check, stand_in, radeon, first):
             assert ours.nvmlDeviceGetHandleByIndex_v2(index, ctypes.byref(handle)) == 0
             assert (ours.nvmlDeviceGetName(handle, name, 96), name.value.decode()) == (0, expected)
         assert (ours.nvmlShutdown(), theirs("inits").value) == (0, 0)
-    """
-    check(script, LD_PRELOAD=" ".join(map(str, order)), OMNIVML_DEVICES="all")
+
+    check(program, LD_PRELOAD=" ".join(map(str, order)), OMNIVML_DEVICES="all")
 
 
 def test_lookalikes_are_never_loaded(check, stand_in, search, tmp_path):
@@ -368,9 +425,18 @@ def test_lookalikes_are_never_loaded(check, stand_in, search, tmp_path):
     write(tmp_path, {f"broken/{nvidia.SONAME}": "not a library"})
     others = [tmp_path / name for name in ("stubs", "copied", "zluda", "omnivml", "broken")]
     search(*others, stand_in.parent)
-    check("n.nvmlInit(); assert names() == CARDS")
+
+    def finds_the_real_one(ours, theirs):
+        n.nvmlInit()
+        assert names() == CARDS
+
+    check(finds_the_real_one)
     search(*others)
-    check("assert code(n.nvmlInit) == n.NVML_ERROR_DRIVER_NOT_LOADED")
+
+    def finds_none(ours, theirs):
+        assert code(n.nvmlInit) == n.NVML_ERROR_DRIVER_NOT_LOADED
+
+    check(finds_none)
 
 
 def test_under_zluda(check, machine, stand_in, search, tmp_path):
@@ -387,21 +453,28 @@ def test_under_zluda(check, machine, stand_in, search, tmp_path):
     shared_object(tmp_path / "zluda/libnvcuda.so", "int cuInit;")
     unversioned(stand_in, tmp_path / "wsl")
     search(tmp_path / "wsl")
-    check("n.nvmlInit(); assert names() == CARDS", LD_AUDIT=audit)
+
+    def without_a_radeon(ours, theirs):
+        n.nvmlInit()
+        assert names() == CARDS
+
+    check(without_a_radeon, LD_AUDIT=audit)
     machine.add_radeon()
-    script = """
+
+    def with_a_radeon(ours, theirs):
         n.nvmlInit()
         assert names() == [RADEON + " [ZLUDA]"]
-        assert "/wsl/" not in open("/proc/self/maps").read()
-    """
-    check(script, LD_AUDIT=audit)
-    script = """
+        assert "/wsl/" not in Path("/proc/self/maps").read_text()
+
+    check(with_a_radeon, LD_AUDIT=audit)
+
+    def with_all_devices(ours, theirs):
         n.nvmlInit()
         assert names() == [RADEON + " [ZLUDA]", *CARDS]
         assert [n.nvmlDeviceGetIndex(gpu(i)) for i in range(3)] == [0, 1, 2]
         assert n.nvmlSystemGetCudaDriverVersion() != 12090
-    """
-    check(script, LD_AUDIT=audit, OMNIVML_DEVICES="all")
+
+    check(with_all_devices, LD_AUDIT=audit, OMNIVML_DEVICES="all")
 
 
 def test_it_is_found_through_the_loaders_cache(machine, stand_in, tmp_path):
@@ -409,14 +482,14 @@ def test_it_is_found_through_the_loaders_cache(machine, stand_in, tmp_path):
     cache = tmp_path / "cache"
     run("/sbin/ldconfig", "-X", "-i", "-C", cache, "-f", "/dev/null", stand_in.parent)
     mount = f'mount --bind {cache} /etc/ld.so.cache && exec "$@"'
-    assert python(LIST, ["unshare", "-Urmn", "sh", "-c", mount, "sh"]).stdout == CARDS
+    assert python(LIST, ["unshare", "-Urmn", "sh", "-c", mount, "sh"]).stdout == f"{CARDS}\n"
 
 
 def test_it_is_found_in_a_container_mount_with_only_wsls_device(machine, stand_in, tmp_path):
     write(machine.root, {"dev/dxg": b""})
     unversioned(stand_in, tmp_path / "run/opengl-driver/lib")
     mount = f'mount --bind {tmp_path}/run /run && exec "$@"'
-    assert python(LIST, ["unshare", "-Urmn", "sh", "-c", mount, "sh"]).stdout == CARDS
+    assert python(LIST, ["unshare", "-Urmn", "sh", "-c", mount, "sh"]).stdout == f"{CARDS}\n"
 
 
 def test_it_is_found_when_we_have_taken_its_link(machine, stand_in, tmp_path, monkeypatch):
@@ -424,7 +497,7 @@ def test_it_is_found_when_we_have_taken_its_link(machine, stand_in, tmp_path, mo
     shutil.copy(stand_in, tmp_path)
     (tmp_path / nvidia.SONAME).symlink_to(LIBRARY)
     monkeypatch.setenv("LD_LIBRARY_PATH", str(tmp_path))
-    assert python(LIST).stdout == CARDS
+    assert python(LIST).stdout == f"{CARDS}\n"
 
 
 def test_nothing_is_searched_without_a_sign_of_nvidia(radeon, stand_in, search, tmp_path):

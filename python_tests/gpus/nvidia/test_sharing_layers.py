@@ -1,11 +1,14 @@
 """Layers that stand between a program and NVML, as those that share a GPU among containers do."""
 
+import ctypes
 from pathlib import Path
 
+import pynvml as n
 import pytest
 
 from testbed import LIBRARY, nvidia
-from testbed.run import compile_c, shared_object
+from testbed.nvidia import CARDS, RADEON, gpu, names
+from testbed.run import code, compile_c, shared_object
 
 
 @pytest.fixture(scope="module", params=["dlopen", "linked"])
@@ -18,26 +21,27 @@ def layer(request, tmp_path_factory):
 
 
 @pytest.mark.parametrize("devices", ["cuda", "all"])
-@pytest.mark.parametrize("ours", ["on the path", "loaded first", "preloaded"])
+@pytest.mark.parametrize("place", ["on the path", "loaded first", "preloaded"])
 def test_each_call_passes_the_layer_once(
-    check, radeon, layer, stand_in, monkeypatch, devices, ours
+    check, radeon, layer, stand_in, monkeypatch, devices, place
 ):
-    if ours == "loaded first":  # As the wheel's hook has it.
+    if place == "loaded first":  # As the wheel's hook has it.
         monkeypatch.setenv("LD_LIBRARY_PATH", str(stand_in.parent))
     # A layer that is linked against NVIDIA's library has that one behind it, and never ours.
-    has_radeon = devices == "all" and not (ours == "loaded first" and "linked" in layer.name)
-    script = f"""
+    has_radeon = devices == "all" and not (place == "loaded first" and "linked" in layer.name)
+
+    def program(ours, theirs):
         for _ in range(2):
             n.nvmlInit()
-            assert names() == CARDS + [RADEON] * {has_radeon}
+            assert names() == CARDS + [RADEON] * has_radeon
             assert n.nvmlDeviceGetMemoryInfo(gpu(1)).total == 3000 << 20
             assert n.nvmlDeviceGetTemperature(gpu(1), 0) == 62
             n.nvmlShutdown()
-        assert ctypes.c_int.in_dll(ctypes.CDLL("{layer}"), "memory_calls").value == 2
+        assert ctypes.c_int.in_dll(ctypes.CDLL(str(layer)), "memory_calls").value == 2
         assert theirs("inits").value == 0
-    """
-    preload = f"{layer} {LIBRARY}" if ours == "preloaded" else layer
-    check(script, LD_PRELOAD=preload, OMNIVML_DEVICES=devices)
+
+    preload = f"{layer} {LIBRARY}" if place == "preloaded" else layer
+    check(program, LD_PRELOAD=preload, OMNIVML_DEVICES=devices)
 
 
 @pytest.mark.parametrize("is_preloaded", [False, True])
@@ -62,4 +66,8 @@ WRAPPER = """
 def test_a_wrapper_that_only_leads_back_to_us_is_an_error(check, search, tmp_path, at_load):
     shared_object(tmp_path / "wrapper" / nvidia.SONAME, WRAPPER.format(at_load), "-ldl")
     search(tmp_path / "wrapper")
-    check("assert code(n.nvmlInit) == code(n.nvmlInit) == n.NVML_ERROR_UNKNOWN")
+
+    def program(ours, theirs):
+        assert code(n.nvmlInit) == code(n.nvmlInit) == n.NVML_ERROR_UNKNOWN
+
+    check(program)
