@@ -1,0 +1,77 @@
+"""The figures that ../chip gives each model. Scenes take what they expect from here."""
+
+from dataclasses import dataclass
+
+# For the control `refuse`.
+ANY_MESSAGE = 0xFFFF
+
+
+@dataclass(frozen=True)
+class Model:
+    id: str
+    name: str
+    device: int
+    vram_mib: int
+    idle_watts: int
+    # The default power limit, which is also the draw at full load.
+    watts: int
+    # The graphics and memory clocks in MHz, idle and under load.
+    gfx: tuple[int, int]
+    mem: tuple[int, int]
+    # Numbers of the firmware's messages, for the control `refuse`.
+    messages: dict[str, int]
+    is_apu: bool = False
+
+    def watts_at(self, load: int) -> int:
+        return self.idle_watts + (self.watts - self.idle_watts) * load // 100
+
+    def shows(self, load: int, celsius: int = 41) -> dict[str, object]:
+        """What `poll` is to give for a chip that is awake, and that nobody has tuned."""
+        return {
+            "load": load,
+            "celsius": celsius,
+            "watts": self.watts_at(load),
+            "limit": "NotSupported" if self.is_apu else self.watts,
+            "gfx": self.gfx[load > 0],
+            "mem": self.mem[load > 0],
+            "fan": "NotSupported" if self.is_apu else 25,
+        }
+
+    def __str__(self) -> str:
+        return self.id
+
+
+RX_6900_XT = Model(
+    id="rx6900xt",
+    name="AMD Radeon RX 6900 XT",
+    device=0x73BF,
+    vram_mib=16368,
+    idle_watts=9,
+    watts=289,
+    gfx=(500, 2499),
+    mem=(96, 1000),
+    messages={
+        "EnableAllSmuFeatures": 0x06,
+        "TransferTableSmu2Dram": 0x12,
+        "TransferTableDram2Smu": 0x13,
+        "SetSoftMinByFreq": 0x19,
+        "SetSoftMaxByFreq": 0x1A,
+        "SetPptLimit": 0x32,
+    },
+)
+
+RADEON_680M = Model(
+    id="radeon680m",
+    name="AMD Radeon 680M",
+    device=0x1681,
+    vram_mib=256,
+    idle_watts=5,
+    watts=25,
+    gfx=(200, 2200),
+    mem=(2400, 2400),
+    messages={"TransferTableSmu2Dram": 0x0F},
+    is_apu=True,
+)
+
+CARDS = [RX_6900_XT]
+MODELS = [*CARDS, RADEON_680M]

@@ -1,0 +1,1 @@
+"""Prepares the virtual machine, and runs jobs in it."""
