@@ -2,9 +2,9 @@
 
 use crate::{
     Settings,
-    backend::amdgpu::hip::visibility,
     backend::{
-        amdgpu::{clock_table, control, kfd, metrics, names, pcie, ras},
+        amd::{names, visibility},
+        amdgpu::{clock_table, control, kfd, metrics, pcie, ras},
         declared,
         intel::{self, clients::Connection, pmu},
         tegra::{self, board, nvmap},
@@ -103,8 +103,7 @@ fn lossy(bytes: &[u8]) -> String {
 }
 
 fn plain_text(bytes: &[u8]) {
-    let mut copy = bytes.to_vec();
-    if let Ok(clean) = text::clean(&mut copy) {
+    if let Ok(clean) = &text::clean(bytes) {
         assert!(!clean.is_empty() && !clean.contains('\0') && clean == clean.trim());
         assert!(text::id_list(clean).unwrap_or_default().len() <= 1 << 17);
     }

@@ -2,59 +2,13 @@
 //!
 //! It exists only in tests and with the `simulation` feature, and is no part of the crate's API.
 
-use std::{
-    cell::RefCell,
-    io,
-    path::Path,
-    rc::Rc,
-    time::{Duration, Instant, SystemTime},
-};
-
+#[cfg(test)]
+pub(crate) use crate::util::world::Stopwatch;
+pub use crate::util::world::{World, install};
 use crate::{
     Result, Settings, System,
     system::reuse::{Conditions, Discovery},
 };
-
-/// A machine that changes with time. Folders, links and fixed files lie in a real tree.
-pub trait World {
-    /// The time since the simulation began.
-    fn now(&self) -> Duration;
-
-    /// Lets time pass while the library waits.
-    fn sleep(&self, duration: Duration);
-
-    /// The content of a file, or `None` for the real file's. Opening a device node counts as a read.
-    fn read(&self, _: &Path) -> Option<io::Result<Vec<u8>>> {
-        None
-    }
-
-    /// The outcome of a write, or `None` to write the real file.
-    fn write(&self, _: &Path, _: &[u8]) -> Option<io::Result<()>> {
-        None
-    }
-}
-
-thread_local! {
-    static WORLD: RefCell<Option<Rc<dyn World>>> = const { RefCell::new(None) };
-    static START: (Instant, SystemTime) = (Instant::now(), SystemTime::now());
-}
-
-/// Puts the calling thread in a simulation. The library starts no thread from it: see [`sample`].
-pub fn install(world: Rc<dyn World>) {
-    WORLD.set(Some(world));
-}
-
-pub(crate) fn world() -> Option<Rc<dyn World>> {
-    WORLD.with_borrow(Clone::clone)
-}
-
-pub(crate) fn now() -> Option<Instant> {
-    Some(START.with(|start| start.0) + world()?.now())
-}
-
-pub(crate) fn wall_clock() -> Option<SystemTime> {
-    Some(START.with(|start| start.1) + world()?.now())
-}
 
 /// Does what the sampler's thread would do at this moment. Call it every 50 ms of simulated time.
 pub fn sample(system: &System) {
@@ -97,21 +51,5 @@ impl Session {
         if let Some(system) = self.system() {
             system.allow_sampling(false);
         }
-    }
-}
-
-/// A world that has only a clock, for unit tests.
-#[cfg(test)]
-#[derive(Default)]
-pub(crate) struct Stopwatch(std::cell::Cell<Duration>);
-
-#[cfg(test)]
-impl World for Stopwatch {
-    fn now(&self) -> Duration {
-        self.0.get()
-    }
-
-    fn sleep(&self, duration: Duration) {
-        self.0.set(self.0.get() + duration);
     }
 }

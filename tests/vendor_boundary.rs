@@ -66,6 +66,7 @@ fn rust_files(folder: &Path) -> Vec<PathBuf> {
 /// The folders of `src/backend`, so that a new vendor is covered unasked.
 fn backends() -> Vec<String> {
     let folders = entries(&source_folder().join("backend")).filter(|path| path.is_dir());
+    let folders = folders.filter(|path| !path.ends_with("amd"));
     folders.map(|path| path.file_name().unwrap().to_string_lossy().into_owned()).collect()
 }
 

@@ -1,4 +1,4 @@
-"""Rewrite src/backend/amdgpu/names.txt from the amdgpu.ids of a libdrm package.
+"""Rewrite src/backend/amd/names.txt from the amdgpu.ids of a libdrm package.
 
 usage: refresh_amdgpu_names.py PATH/TO/amdgpu.ids LIBDRM_VERSION
 """
@@ -7,7 +7,7 @@ import re
 import sys
 from pathlib import Path
 
-TABLE = Path(__file__).resolve().parent.parent / "src/backend/amdgpu/names.txt"
+TABLE = Path(__file__).resolve().parent.parent / "src/backend/amd/names.txt"
 ROW = re.compile(r"^([0-9A-Fa-f]{4}),\s*([0-9A-Fa-f]{2}),\s*(\S.*?)\s*$", re.MULTILINE)
 
 

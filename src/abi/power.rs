@@ -126,7 +126,7 @@ pub unsafe extern "C" fn nvmlDeviceGetPowerSource(
 ) -> nvmlReturn_t {
     answer(device, source, |gpu| {
         // A declared GPU draws from neither.
-        if gpu.identity().is_constant {
+        if gpu.identity().is_declared {
             return Err(NOT_SUPPORTED);
         }
         let is_on_battery = power_supply::is_on_battery(&session::system()?.machine.root);

@@ -23,14 +23,18 @@ fn list<T>(
     records.valid()?.set(processes(gpu, mode)?.iter().map(record).collect())
 }
 
+fn used_memory(process: &Process) -> u64 {
+    process.memory.map_or(NVML_VALUE_NOT_AVAILABLE as u64, |bytes| bytes.0)
+}
+
 fn short(process: &Process) -> nvmlProcessInfo_v1_t {
-    nvmlProcessInfo_v1_t { pid: process.pid, usedGpuMemory: process.memory.0 }
+    nvmlProcessInfo_v1_t { pid: process.pid, usedGpuMemory: used_memory(process) }
 }
 
 fn long(process: &Process) -> nvmlProcessInfo_v2_t {
     nvmlProcessInfo_v2_t {
         pid: process.pid,
-        usedGpuMemory: process.memory.0,
+        usedGpuMemory: used_memory(process),
         gpuInstanceId: NVML_GPU_INSTANCE_ID_ANY,
         computeInstanceId: NVML_COMPUTE_INSTANCE_ID_ANY,
     }

@@ -1,5 +1,7 @@
-//! The back ends. Each finds its own GPUs and reads them; none knows another.
+//! The back ends. Each finds its own GPUs and reads them. None uses another: what several need is in
+//! `amd`, `pci_card` or `support`, and only [`ALL`] puts one over another.
 
+pub mod amd;
 pub mod amdgpu;
 pub mod cndev;
 pub mod declared;
@@ -141,6 +143,11 @@ impl FromStr for Uuid {
         let by_vendor = || ALL.iter().find_map(|backend| (backend.parse_uuid)(&digits));
         Self::from_hex(&digits).or_else(by_vendor).ok_or(Error::InvalidArgument)
     }
+}
+
+/// The PCI vendors of the adapters that Windows has, where only it can tell.
+fn vendors_on_windows(root: &Dir) -> Option<Vec<u16>> {
+    wddm::vendors(root)
 }
 
 /// The sysfs folder of a GPU that a vendor's library found.

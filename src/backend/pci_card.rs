@@ -43,7 +43,15 @@ impl Gpu for PciCard {
                 Cost::Free
             }
             FanSpeed(_) | FanTarget(_) | FanRpm(_) | FanPolicy(_) | FanRange => Cost::Wakes,
-            _ => Cost::Absent,
+            Memory | MemoryAsleep | Bar1Memory | MemoryBusWidth | Utilization(_)
+            | Temperature(_) | Threshold(_) | Power(_) | PowerLimit(_) | EnergyCounter
+            | EnergyRange | Clock(_) | MaxClock(_) | RatedClock(_) | SupportedClocks(_)
+            | LockChoices(_) | PerformanceState | Throttling | PcieLink(_) | PcieReplays
+            | PcieThroughput | SlowPcieThroughput | EccEnabled | EccErrors(_) | RetiredPages
+            | Processes | ComputeProcesses | ProcessesAsleep | EngineTimes | Occupancy
+            | ProcessUtilization | CoreCount | Peers | VbiosVersion | PartNumber | Serial => {
+                Cost::Absent
+            }
         }
     }
 

@@ -111,3 +111,10 @@ arguments! {
         Sram,
     }
 }
+
+impl Engine {
+    /// Whether it encodes or decodes.
+    pub(crate) fn is_codec(self) -> bool {
+        matches!(self, Self::Encoder | Self::Decoder | Self::Jpeg)
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::{fmt, str::FromStr};
 
-use super::{Error, PciAddress, PciInfo, Uuid};
+use super::{DriverModel, Error, PciAddress, PciInfo, Uuid};
 
 /// A two-part version: a CUDA release or a compute capability.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -72,9 +72,8 @@ pub enum Architecture {
     Ada,
     Hopper,
     Blackwell,
-    Unknown,
-    // After `Unknown`, so that the released variants keep their numbers.
     Rubin,
+    Unknown,
 }
 
 impl From<Version> for Architecture {
@@ -136,7 +135,7 @@ pub struct HipDevice {
 }
 
 /// What a back end knows of a GPU at discovery. The `system` layer fills in what is `None`.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Identity {
     pub pci: PciInfo,
     pub runtime: Runtime,
@@ -150,10 +149,9 @@ pub struct Identity {
     pub chip_id: Option<u64>,
     /// Whether a vendor's library says that `pci` is a real address, where there may be no sysfs.
     pub is_on_pci: bool,
-    /// Whether it runs under Windows's display driver model, in WSL2 too.
-    pub is_wddm: bool,
+    /// The kind of driver that Windows runs it with, in WSL2 too.
+    pub driver_model: Option<DriverModel>,
     /// The number by which the back end reaches it, if a restart of its driver changes that.
-    #[allow(dead_code, reason = "identities are compared by their debug text")]
     pub instance: Option<u64>,
     /// The device nodes that a program opens to use the GPU, from the root: its own, then any that
     /// all of the driver's GPUs share. `cdi` hands them out, and `doctor` tests the rights to them.
@@ -167,17 +165,9 @@ pub struct Identity {
     /// The versions of the NVIDIA software that drives this GPU.
     pub cuda_version: Option<Version>,
     pub driver_version: Option<String>,
-    /// Its index in NVIDIA's own library, if the C interface passes calls on to that.
-    pub nvml_index: Option<u32>,
-    /// Whether its answers are NVML's already, so that no figure is derived for it.
-    pub is_complete: bool,
-    /// Whether no reading of it ever changes, so that there is nothing for a thread to sample.
-    pub is_constant: bool,
-    /// Whether it is read through a library that keeps descriptors among the host's.
-    pub keeps_descriptors: bool,
+    /// Whether a setting names it, and there is no such hardware.
+    pub is_declared: bool,
     pub shared_power: Option<SharedPower>,
-    /// Whether its driver measures no load, so that the sum of its processes' stands in.
-    pub load_from_processes: bool,
     /// Why a file that decides its ids or its place in the list could not be read, if that may pass.
     pub fault: Option<Error>,
 }

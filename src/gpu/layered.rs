@@ -42,7 +42,7 @@ impl Layered {
     fn read<T>(&self, reading: Reading, read: impl Fn(&dyn Gpu) -> Result<T>) -> Result<T> {
         let from = |layer: &dyn Gpu| match layer.cost(reading) {
             Cost::Absent => Err(Error::NotSupported),
-            Cost::Free | Cost::Wakes => read(layer),
+            _ => read(layer),
         };
         if !self.falls_back && self.first.cost(reading) != Cost::Absent {
             return read(&*self.first);
@@ -85,7 +85,12 @@ impl Gpu for Layered {
     }
 
     fn cost(&self, reading: Reading) -> Cost {
-        self.first.cost(reading).max(self.second.cost(reading))
+        match (self.first.cost(reading), self.second.cost(reading)) {
+            (Cost::Absent, only) | (only, Cost::Absent) => only,
+            (first, second) if first == second => first,
+            // Either layer may be the one that answers, so the timer may not be restarted.
+            _ => Cost::Wakes,
+        }
     }
 
     fn has(&self, reading: Reading) -> Result<bool> {
@@ -101,19 +106,28 @@ impl Gpu for Layered {
         [self.first.caveats(), self.second.caveats()].concat()
     }
 
+    fn nvml_index(&self) -> Option<u32> {
+        self.first.nvml_index().or(self.second.nvml_index())
+    }
+
+    fn is_nvml(&self) -> bool {
+        self.first.is_nvml() && self.second.is_nvml()
+    }
+
+    fn uses_hosts_descriptors(&self) -> bool {
+        self.first.uses_hosts_descriptors() || self.second.uses_hosts_descriptors()
+    }
+
+    fn sums_processes_for(&self, engine: Engine) -> bool {
+        self.first.sums_processes_for(engine)
+    }
+
     fn is_lost(&self) -> bool {
         self.first.is_lost() || self.second.is_lost()
     }
 
     fn is_asleep(&self) -> Result<bool> {
         Ok(self.first.is_asleep()? || self.second.is_asleep()?)
-    }
-
-    fn restarts_sleep_timer(&self, reading: Reading) -> bool {
-        // Either layer may be the one that answered.
-        let mut layers = [&self.first, &self.second].into_iter();
-        self.cost(reading) == Cost::Wakes
-            && layers.all(|it| it.cost(reading) == Cost::Absent || it.restarts_sleep_timer(reading))
     }
 
     fn wake(&self) -> Result<()> {

@@ -111,6 +111,14 @@ pub(crate) enum Cost {
     Free,
     /// It wakes a sleeping GPU or fails on one, or it restarts the driver's sleep timer.
     Wakes,
+    /// As `Wakes`, and it is known to restart that timer: after it the GPU is awake for a while.
+    RestartsTimer,
+}
+
+impl Cost {
+    pub fn wakes(self) -> bool {
+        self >= Self::Wakes
+    }
 }
 
 /// The argument of a reading.

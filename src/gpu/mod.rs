@@ -60,7 +60,7 @@ macro_rules! unsupported_setters {
 /// the sleep rules and derived figures belong to [`Device`](crate::Device). A setter does what was
 /// asked, or refuses and leaves the GPU as it was.
 ///
-/// Only setters, [`wake`](Self::wake) and readings that cost [`Cost::Wakes`] may wake the GPU.
+/// Only setters, [`wake`](Self::wake) and readings whose cost [wakes](Cost::wakes) may wake the GPU.
 pub(crate) trait Gpu: Send + Sync {
     for_all_readings!(unsupported_readings);
     for_all_setters!(unsupported_setters);
@@ -71,6 +71,7 @@ pub(crate) trait Gpu: Send + Sync {
     fn name(&self) -> String;
 
     /// What a reading costs. It is asked before each one, so it must read nothing itself.
+    /// `tests/costs.rs` fails if a back end has a reading's method and calls it absent.
     fn cost(&self, reading: Reading) -> Cost;
 
     /// Whether this very GPU has a reading that is not [`Cost::Absent`]. It is asked of a sleeping
@@ -84,6 +85,26 @@ pub(crate) trait Gpu: Send + Sync {
         Vec::new()
     }
 
+    /// Its index in NVIDIA's own library, if the C interface passes calls on to that.
+    fn nvml_index(&self) -> Option<u32> {
+        None
+    }
+
+    /// Whether all its answers are NVIDIA's library's, so that none is derived or overruled.
+    fn is_nvml(&self) -> bool {
+        false
+    }
+
+    /// Whether it is read through a library that keeps descriptors among the host's.
+    fn uses_hosts_descriptors(&self) -> bool {
+        false
+    }
+
+    /// Whether the sum of its processes' shares stands in for an engine's load that it lacks.
+    fn sums_processes_for(&self, engine: Engine) -> bool {
+        engine.is_codec()
+    }
+
     /// Whether the GPU has gone. It is asked when a reading finds nothing to read.
     fn is_lost(&self) -> bool {
         false
@@ -92,11 +113,6 @@ pub(crate) trait Gpu: Send + Sync {
     /// Whether the GPU is runtime-suspended.
     fn is_asleep(&self) -> Result<bool> {
         Ok(false)
-    }
-
-    /// Whether taking this reading is known to restart the driver's autosuspend timer.
-    fn restarts_sleep_timer(&self, _: Reading) -> bool {
-        false
     }
 
     /// Resumes the GPU, which then stays awake for its autosuspend delay.

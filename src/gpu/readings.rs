@@ -160,22 +160,12 @@ pub enum PeerPath {
 pub struct Process {
     /// Its id, as the caller's `getpid` and `kill` count.
     pub pid: u32,
-    /// What it holds of the GPU's memory pool; see [`known_memory`](Self::known_memory).
-    pub memory: Bytes,
+    /// What it holds of the GPU's memory pool, unless the driver cannot tell.
+    pub memory: Option<Bytes>,
     /// Whether it runs compute work.
     pub compute: bool,
     /// Whether it draws or handles video.
     pub graphics: bool,
-}
-
-impl Process {
-    /// NVML's mark for a figure that is not available.
-    pub(crate) const UNKNOWN_MEMORY: Bytes = Bytes(u64::MAX);
-
-    /// Its memory, unless the driver cannot tell. NVIDIA's cannot on WSL2, and gives all ones.
-    pub fn known_memory(&self) -> Option<Bytes> {
-        if self.memory == Self::UNKNOWN_MEMORY { None } else { Some(self.memory) }
-    }
 }
 
 /// How long one of a process's connections to a GPU has kept its engines busy.

@@ -2,7 +2,6 @@
 //! and the like for "none", and clamping those into range would invent a reading.
 
 use super::{Error, Result};
-use crate::util::sort;
 
 fn plausible<T>(condition: bool, value: T) -> Result<T> {
     if condition { Ok(value) } else { Err(Error::NotSupported) }
@@ -178,7 +177,7 @@ impl Frequency {
     /// The distinct levels among `rates`, highest first. A clock without any is not supported.
     pub(crate) fn levels(mut rates: Vec<Self>) -> Result<Vec<Self>> {
         rates.retain(|rate| rate.0 > 0);
-        sort::by_key(&mut rates, |&rate| std::cmp::Reverse(rate));
+        rates.sort_by_key(|&rate| std::cmp::Reverse(rate));
         rates.dedup();
         plausible(!rates.is_empty(), rates)
     }

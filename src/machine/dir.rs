@@ -12,25 +12,22 @@ use std::{
 
 use once_cell::race::OnceBox;
 
-use super::trail;
+use super::access_log::{self, Access};
 use crate::{
     gpu::{Error, Result},
-    os::{changes, errno, file, process, thread_word::ThreadWord},
-    util::text,
+    os::{changes, errno, file, process},
+    util::{context, text},
 };
 
 /// A sysfs attribute holds at most a page.
 const PAGE: usize = 4096;
 
-/// How often this thread could not read a file for a reason that may pass.
-static FAULTS: ThreadWord = ThreadWord::new();
-
 /// Gives what `read` works out, and whether some file could not be read meanwhile for a reason
 /// that may pass. If so the result may rest on a second-best source, and must not be remembered.
 pub fn noting_faults<T>(read: impl FnOnce() -> T) -> (T, bool) {
-    let before = FAULTS.get();
-    let result = read();
-    (result, FAULTS.get() != before)
+    let (result, met_fault) = context::scoped(|context| &mut context.met_fault, false, read);
+    context::with(|context| context.met_fault |= met_fault);
+    (result, met_fault)
 }
 
 /// A fixed fact, read once. A failure is not remembered, nor is a value that was worked out while
@@ -46,7 +43,7 @@ pub fn remember<T: Clone>(cell: &OnceBox<T>, read: impl FnOnce() -> Result<T>) -
 
 fn classify(error: io::Error) -> Error {
     if may_pass(&error) {
-        FAULTS.set(FAULTS.get().wrapping_add(1));
+        context::with(|context| context.met_fault = true);
     }
     error.into()
 }
@@ -81,7 +78,7 @@ fn uninterrupted<T>(mut call: impl FnMut() -> io::Result<T>) -> io::Result<T> {
 /// What a simulated driver gives for a file, if one answers for it.
 fn simulated(_path: &Path) -> Option<io::Result<Vec<u8>>> {
     #[cfg(any(test, feature = "simulation"))]
-    if let Some(world) = crate::simulation::world() {
+    if let Some(world) = crate::util::world::current() {
         return world.read(_path);
     }
     None
@@ -97,14 +94,14 @@ fn read_once(path: &Path, buffer: &mut [u8]) -> io::Result<usize> {
 
 fn write_once(path: &Path, bytes: &[u8]) -> io::Result<()> {
     #[cfg(any(test, feature = "simulation"))]
-    if let Some(result) = crate::simulation::world().and_then(|world| world.write(path, bytes)) {
+    if let Some(result) = crate::util::world::current().and_then(|world| world.write(path, bytes)) {
         return result;
     }
     open(path, OpenOptions::new().write(true).truncate(true))?.write_all(bytes)
 }
 
 fn open(path: &Path, options: &mut OpenOptions) -> io::Result<File> {
-    trail::note_as(path, trail::Access::Opened);
+    access_log::note(path, Access::Opened);
     file::open(path, options)
 }
 
@@ -130,19 +127,11 @@ impl Dir {
         Self(self.0.join(name))
     }
 
-    /// Calls `action` with the path of `name`, which is built on the stack if it fits.
+    /// Calls `action` with the path of `name`.
     fn at<T>(&self, name: &str, action: impl FnOnce(&Path) -> T) -> T {
-        let run = |path: &Path| {
-            trail::note(path);
-            action(path)
-        };
-        let mut buffer = [0; 384];
-        if let Some(base) = self.0.to_str()
-            && let Some(path) = text::concat(&mut buffer, &[base.trim_end_matches('/'), "/", name])
-        {
-            return run(Path::new(path));
-        }
-        run(&self.0.join(name))
+        let path = self.0.join(name.trim_start_matches('/'));
+        access_log::note(&path, Access::Tested);
+        action(&path)
     }
 
     /// Opens a file for reading.
@@ -154,15 +143,15 @@ impl Dir {
         opened.map_err(classify)
     }
 
-    /// Reads up to a page of a file in one system call, without allocating.
-    pub fn read<T>(&self, name: &str, parse: impl FnOnce(&mut [u8]) -> T) -> io::Result<T> {
+    /// Reads up to a page of a file in one system call.
+    pub fn read<T>(&self, name: &str, parse: impl FnOnce(&[u8]) -> T) -> io::Result<T> {
         let mut buffer = [0; PAGE];
         let length = self.at(name, |path| read_once(path, &mut buffer))?;
-        Ok(parse(&mut buffer[..length]))
+        Ok(parse(&buffer[..length]))
     }
 
     /// As [`read`](Self::read), with the error that a reading gives.
-    pub fn bytes<T>(&self, name: &str, parse: impl FnOnce(&mut [u8]) -> Result<T>) -> Result<T> {
+    pub fn bytes<T>(&self, name: &str, parse: impl FnOnce(&[u8]) -> Result<T>) -> Result<T> {
         self.read(name, parse).map_err(classify)?
     }
 
@@ -170,7 +159,7 @@ impl Dir {
     pub fn read_if_present<T>(
         &self,
         name: &str,
-        parse: impl FnOnce(&mut [u8]) -> T,
+        parse: impl FnOnce(&[u8]) -> T,
     ) -> Result<Option<T>> {
         if_present(self.read(name, parse))
     }
@@ -182,17 +171,17 @@ impl Dir {
         name: &str,
         parse: impl FnOnce(&str) -> Result<T>,
     ) -> Result<Option<T>> {
-        let parsed = if_present(self.read(name, |bytes| parse(text::clean(bytes)?)))?;
+        let parsed = if_present(self.read(name, |bytes| parse(&text::clean(bytes)?)))?;
         Ok(parsed.and_then(Result::ok))
     }
 
-    /// Reads a text attribute without allocating. An empty file is no value.
+    /// Reads a text attribute. An empty file is no value.
     pub fn parse<T>(&self, name: &str, parse: impl FnOnce(&str) -> Result<T>) -> Result<T> {
-        self.bytes(name, |bytes| parse(text::clean(bytes)?))
+        self.bytes(name, |bytes| parse(&text::clean(bytes)?))
     }
 
     pub fn text(&self, name: &str) -> Result<String> {
-        self.parse(name, |text| Ok(text.to_owned()))
+        self.bytes(name, text::clean)
     }
 
     pub fn number<T: FromStr>(&self, name: &str) -> Result<T> {
@@ -252,7 +241,7 @@ impl Dir {
     }
 
     fn entries(&self) -> io::Result<Vec<(OsString, u64)>> {
-        trail::note_as(&self.0, trail::Access::Listed);
+        access_log::note(&self.0, Access::Listed);
         uninterrupted(|| file::list(&self.0))
     }
 
@@ -319,7 +308,7 @@ mod tests {
     }
 
     #[test]
-    fn a_path_too_long_for_the_stack_is_read() {
+    fn a_long_path_is_read() {
         let folder = tempfile::tempdir().unwrap();
         let deep = folder.path().join("a".repeat(250)).join("b".repeat(250));
         fs::create_dir_all(&deep).unwrap();

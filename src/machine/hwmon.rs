@@ -2,7 +2,6 @@
 
 use std::{
     fmt,
-    io::Write,
     str::FromStr,
     sync::atomic::{AtomicU32, Ordering::Relaxed},
 };
@@ -49,14 +48,7 @@ impl Hwmon {
         file: impl fmt::Display,
         action: impl Fn(&Dir, &str) -> Result<T>,
     ) -> Result<T> {
-        let attempt = |number: u32| {
-            let mut buffer = [0; 64];
-            let mut rest = &mut buffer[..];
-            write!(rest, "hwmon{number}/{file}")?;
-            let unused = rest.len();
-            let path = str::from_utf8(&buffer[..buffer.len() - unused]);
-            action(&self.parent, path.map_err(|_| Error::NotSupported)?)
-        };
+        let attempt = |number: u32| action(&self.parent, &format!("hwmon{number}/{file}"));
         let number = self.number.load(Relaxed);
         if number == UNKNOWN {
             return attempt(self.locate()?);

@@ -2,6 +2,7 @@
 //!
 //! This is plain file reading, so a recording of a Linux machine can be replayed on any OS.
 
+pub mod access_log;
 mod dir;
 pub mod dri;
 pub mod drm;
@@ -12,7 +13,6 @@ pub mod pci_ids;
 pub mod power_supply;
 pub mod procfs;
 pub mod runtime_pm;
-pub mod trail;
 
 pub use dir::{Dir, noting_faults, remember};
 

@@ -13,7 +13,7 @@ const PLACES: [&str; 4] = [
 /// The product in the first `pci.ids` that knows the device, without the vendor's name.
 pub fn product(root: &Dir, vendor: u16, device: u16) -> Option<String> {
     PLACES.iter().find_map(|place| {
-        look_up(text::clean(&mut root.whole(place, 16 << 20).ok()?).ok()?, vendor, device)
+        look_up(&text::clean(&root.whole(place, 16 << 20).ok()?).ok()?, vendor, device)
     })
 }
 

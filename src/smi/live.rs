@@ -11,7 +11,7 @@ use super::{
     fields::Field,
     source::{Access, Connection, LinkRow, ProcessLoad, ProcessRow, Round, Source},
     time,
-    value::{Missing, Reading},
+    value::{Answer, Missing},
 };
 use crate::{
     Device, Error, Result, System,
@@ -77,7 +77,7 @@ impl Live<'_> {
             compute: process.compute,
             graphics: process.graphics,
             name: self.system.process_name(process.pid).map(Into::into).map_err(Into::into),
-            memory: process.known_memory().map(Into::into).ok_or(Missing::UNSUPPORTED),
+            memory: process.memory.map(Into::into).ok_or(Missing::UNSUPPORTED),
         });
         Ok(rows.collect())
     }
@@ -92,7 +92,7 @@ impl Live<'_> {
 }
 
 impl Source for Live<'_> {
-    fn read(&self, field: &Field) -> Reading {
+    fn read(&self, field: &Field) -> Answer {
         self.noting_loss(field.reader.ok_or(Missing::UNSUPPORTED)?(self))
     }
 

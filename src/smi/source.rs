@@ -4,7 +4,7 @@ use jiff::civil::DateTime;
 
 use super::{
     fields::{self, Field},
-    value::{Missing, Reading},
+    value::{Answer, Missing},
 };
 use crate::{Topology, Versions};
 
@@ -20,7 +20,7 @@ pub struct Round<'a> {
 
 /// One GPU. Nothing is read until it is asked for.
 pub trait Source {
-    fn read(&self, field: &Field) -> Reading;
+    fn read(&self, field: &Field) -> Answer;
 
     fn processes(&self) -> Result<Vec<ProcessRow>, Missing>;
 
@@ -68,9 +68,9 @@ pub struct ProcessRow {
     pub pid: u32,
     pub compute: bool,
     pub graphics: bool,
-    pub name: Reading,
+    pub name: Answer,
     /// In bytes.
-    pub memory: Reading,
+    pub memory: Answer,
 }
 
 impl ProcessRow {

@@ -15,7 +15,7 @@ pub enum Value {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Missing(pub u32);
 
-pub type Reading = Result<Value, Missing>;
+pub type Answer = Result<Value, Missing>;
 
 impl Missing {
     pub const UNSUPPORTED: Self = Self(3);

@@ -13,7 +13,6 @@ use crate::{
     backend::{self, Backend, Request, Source},
     gpu::{Gpu, HipDevice, Identity, Result, Runtime},
     machine::Machine,
-    util::sort,
 };
 
 /// Each GPU that was found, with the name of its back end.
@@ -56,7 +55,7 @@ pub fn candidates(
         indices[gpu] = index;
     }
     let mut numbered: Vec<_> = indices.into_iter().zip(found).collect();
-    sort::by_key(&mut numbered, |(index, (gpu, _))| (*index, gpu.identity().pci.address));
+    numbered.sort_by_key(|(index, (gpu, _))| (*index, gpu.identity().pci.address));
     let identities: Vec<&Identity> = numbered.iter().map(|(_, (gpu, _))| gpu.identity()).collect();
     let uuids = uuids::choose(&identities, listed.len(), settings, is_zluda);
 
@@ -126,14 +125,14 @@ fn order(gpus: &[&Identity], is_zluda: bool, lists_all: bool) -> Vec<usize> {
         listed.retain(|&gpu| gpus[gpu].runtime == Runtime::Cuda);
     } else {
         listed.retain(|&gpu| matches!(hip_index(gpu), Some(Ok(_))));
-        sort::by_key(&mut listed, |&gpu| hip_index(gpu));
+        listed.sort_by_key(|&gpu| hip_index(gpu));
     }
     // GPUs that HIP hides are no reason to list others.
     let has_cuda_gpu = is_nvidias || in_reach.iter().any(|&gpu| hip_index(gpu).is_some());
     if lists_all || !has_cuda_gpu {
         let is_listed: HashSet<&usize> = listed.iter().collect();
         in_reach.retain(|gpu| !is_listed.contains(gpu));
-        sort::by_key(&mut in_reach, |&gpu| gpus[gpu].pci.address);
+        in_reach.sort_by_key(|&gpu| gpus[gpu].pci.address);
         listed.extend(in_reach);
     }
     listed

@@ -161,7 +161,6 @@ fn jetson(library: Arc<dyn Gpu>, sysfs: Arc<dyn Gpu>) -> Layered {
         capability: first.capability.or(second.capability),
         cuda_version: first.cuda_version.or(second.cuda_version),
         driver_version: first.driver_version.or(second.driver_version),
-        is_complete: false,
         is_on_pci: first.is_on_pci || second.is_on_pci,
         ..first
     };

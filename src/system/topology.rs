@@ -4,7 +4,6 @@ use super::{Device, System};
 use crate::{
     gpu::{Error, Fallback, Peer, PeerPath, Result},
     os::affinity,
-    util::sort,
 };
 
 /// What lies between two GPUs on the PCI bus, from nearest to farthest.
@@ -134,7 +133,7 @@ impl Device {
     pub fn fabric_links(&self) -> Result<Vec<Peer>> {
         let mut links = self.peers()?;
         links.retain(|peer| peer.path == PeerPath::FabricLink);
-        sort::by_key(&mut links, |peer| peer.pci.address);
+        links.sort_by_key(|peer| peer.pci.address);
         links.dedup_by_key(|peer| peer.pci.address.slot());
         let each_link = |peer: Peer| vec![peer.clone(); peer.links as usize];
         let links: Vec<Peer> = links.into_iter().flat_map(each_link).collect();

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::Settings;
 use crate::gpu::{HipDevice, Identity, Runtime, Uuid};
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Uuids {
     pub reported: Uuid,
     /// What programs are told in place of NVML's spelling, if the settings ask for that.
@@ -66,7 +66,7 @@ pub fn choose(
             uuids.all.push(device.uuid);
         }
         // The fork of ZLUDA that is used on Windows gives every GPU a UUID of zeros.
-        if gpu.is_wddm && listed == 1 && index == 0 {
+        if gpu.driver_model.is_some() && listed == 1 && index == 0 {
             uuids.all.push(Uuid([0; 16]));
         }
         uuids

@@ -1,15 +1,17 @@
-//! Helpers that know neither GPUs nor the operating system.
+//! Helpers that know no driver: time, text, threads and logging.
 
 pub mod background;
 pub mod child;
+pub mod context;
 mod fork;
 pub mod log;
 pub mod own_files;
-pub mod sort;
 pub mod text;
 pub mod time;
 pub mod visible_devices;
 pub mod waits;
 pub mod window;
+#[cfg(any(test, feature = "simulation"))]
+pub mod world;
 
 pub use fork::ForkLocal;

@@ -1,40 +1,14 @@
 //! Parsers for the small text formats that the kernel uses everywhere.
 
-use std::{iter, str::FromStr};
-
-use memchr::memchr;
+use std::str::FromStr;
 
 use crate::gpu::{Error, Result};
 
 /// The trimmed text in `bytes`, without the NULs that some drivers and archivers add. Bytes that
 /// are not UTF-8 become `?`. Nothing left is no value.
-pub fn clean(bytes: &mut [u8]) -> Result<&str> {
-    let clean_start = if bytes.contains(&0) { 0 } else { bytes.len() };
-    let mut length = clean_start;
-    for index in clean_start..bytes.len() {
-        if bytes[index] != 0 {
-            bytes[length] = bytes[index];
-            length += 1;
-        }
-    }
-    let bytes = &mut bytes[..length];
-    let mut checked = 0;
-    while let Err(error) = str::from_utf8(&bytes[checked..]) {
-        checked += error.valid_up_to();
-        bytes[checked] = b'?';
-    }
-    let text = str::from_utf8(bytes).unwrap_or_default().trim();
-    if text.is_empty() { Err(Error::NotSupported) } else { Ok(text) }
-}
-
-/// Joins `parts` in `buffer`, if they fit. A reading builds its path this way so as not to allocate.
-pub fn concat<'a>(buffer: &'a mut [u8], parts: &[&str]) -> Option<&'a str> {
-    let mut length = 0;
-    for part in parts {
-        buffer.get_mut(length..length + part.len())?.copy_from_slice(part.as_bytes());
-        length += part.len();
-    }
-    str::from_utf8(&buffer[..length]).ok()
+pub fn clean(bytes: &[u8]) -> Result<String> {
+    let text = String::from_utf8_lossy(bytes).replace('\0', "").replace('\u{fffd}', "?");
+    if text.trim().is_empty() { Err(Error::NotSupported) } else { Ok(text.trim().to_owned()) }
 }
 
 /// A decimal number.
@@ -50,24 +24,10 @@ pub fn hex<T: TryFrom<u64>>(text: &str) -> Result<T> {
     value.try_into().map_err(|_| Error::NotSupported)
 }
 
-/// The lines of `text` that are a key, the ASCII `separator` and a value, both trimmed.
-pub fn pairs(mut text: &str, separator: char) -> impl Iterator<Item = (&str, &str)> {
-    iter::from_fn(move || {
-        while !text.is_empty() {
-            let (line, rest) = split_once(text, '\n').unwrap_or((text, ""));
-            text = rest;
-            if let Some((key, value)) = split_once(line.trim_ascii(), separator) {
-                return Some((key.trim_ascii(), value.trim_ascii()));
-            }
-        }
-        None
-    })
-}
-
-/// As `str::split_once`, which is several times slower on short lines.
-fn split_once(text: &str, separator: char) -> Option<(&str, &str)> {
-    let at = memchr(separator as u8, text.as_bytes())?;
-    Some((text.get(..at)?, text.get(at + 1..)?))
+/// The lines of `text` that are a key, the `separator` and a value, both trimmed.
+pub fn pairs(text: &str, separator: char) -> impl Iterator<Item = (&str, &str)> {
+    let pairs = text.lines().filter_map(move |line| line.trim_ascii().split_once(separator));
+    pairs.map(|(key, value)| (key.trim_ascii(), value.trim_ascii()))
 }
 
 /// The value of the first line of `text` that has `key`.
@@ -107,10 +67,10 @@ mod tests {
 
     #[test]
     fn stray_bytes_read_as_the_clean_file() {
-        assert_eq!(clean(&mut b"4\x002\n\0\0".to_vec()), Ok("42"));
-        assert_eq!(clean(&mut b"a\xff\xfeb".to_vec()), Ok("a??b"));
+        assert_eq!(clean(b"4\x002\n\0\0"), Ok("42".into()));
+        assert_eq!(clean(b"a\xff\xfeb"), Ok("a??b".into()));
         for empty in [&b""[..], b"\n", b"\0\0"] {
-            assert_eq!(clean(&mut empty.to_vec()), Err(Error::NotSupported));
+            assert_eq!(clean(empty), Err(Error::NotSupported));
         }
     }
 

@@ -8,7 +8,7 @@ use std::{
 /// The present moment.
 pub fn now() -> Instant {
     #[cfg(any(test, feature = "simulation"))]
-    if let Some(now) = crate::simulation::now() {
+    if let Some(now) = super::world::now() {
         return now;
     }
     Instant::now()
@@ -28,7 +28,7 @@ pub fn shared_until(start: Instant) -> Instant {
 /// The date and time of day, which can go back. It is only for the timestamps that callers get.
 pub fn wall_clock() -> SystemTime {
     #[cfg(any(test, feature = "simulation"))]
-    if let Some(now) = crate::simulation::wall_clock() {
+    if let Some(now) = super::world::wall_clock() {
         return now;
     }
     SystemTime::now()
@@ -36,7 +36,7 @@ pub fn wall_clock() -> SystemTime {
 
 pub fn sleep(duration: Duration) {
     #[cfg(any(test, feature = "simulation"))]
-    if let Some(world) = crate::simulation::world() {
+    if let Some(world) = super::world::current() {
         return world.sleep(duration);
     }
     thread::sleep(duration);

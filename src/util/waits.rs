@@ -2,30 +2,20 @@
 
 use std::time::Duration;
 
-use super::time;
-use crate::{
-    gpu::{Error, Result},
-    os::thread_word::ThreadWord,
-};
-
-/// 0, but while this thread is in [`together`]: then 1 more than the longest wait that has been put
-/// off, in microseconds.
-static PUT_OFF: ThreadWord = ThreadWord::new();
+use super::{context, time};
+use crate::gpu::{Error, Result};
 
 /// Waits before the next sample. In [`together`] it fails at once with [`Error::Unavailable`]: the
 /// caller keeps the samples that it has, and goes on from them when it is called again.
 pub fn pause(length: Duration) -> Result<()> {
-    match PUT_OFF.get() {
-        0 => {
-            time::sleep(length);
-            Ok(())
-        }
-        longest => {
-            let microseconds = length.as_nanos().div_ceil(1000).max(1) as usize;
-            PUT_OFF.set(longest.max(1 + microseconds));
-            Err(Error::Unavailable)
-        }
-    }
+    let Some(longest) = context::with(|context| context.deferred_wait) else {
+        time::sleep(length);
+        return Ok(());
+    };
+    // A wait of zero would look like none.
+    let longest = longest.max(length).max(Duration::from_micros(1));
+    context::with(|context| context.deferred_wait = Some(longest));
+    Err(Error::Unavailable)
 }
 
 /// Runs `read`, whose readings all take their first sample at once. If any needs another, it sleeps
@@ -34,14 +24,12 @@ pub fn together<T>(mut read: impl FnMut() -> T) -> T {
     /// No reading takes more samples than this, unless its counter keeps restarting.
     const MOST_SAMPLES: usize = 4;
     for _ in 0..MOST_SAMPLES {
-        PUT_OFF.set(1);
-        let result = read();
-        let microseconds = PUT_OFF.get() - 1;
-        PUT_OFF.set(0);
-        if microseconds == 0 {
-            return result;
+        let (result, wait) =
+            context::scoped(|context| &mut context.deferred_wait, Some(Duration::ZERO), &mut read);
+        match wait {
+            Some(wait) if !wait.is_zero() => time::sleep(wait),
+            _ => return result,
         }
-        time::sleep(Duration::from_micros(microseconds as u64));
     }
     read()
 }

@@ -2,23 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use super::{ForkLocal, time, waits};
-use crate::{
-    gpu::{Error, Result},
-    os::thread_word::ThreadWord,
-};
-
-/// 1 while this thread is in [`in_background`].
-static IS_IN_BACKGROUND: ThreadWord = ThreadWord::new();
+use super::{ForkLocal, context, time, waits};
+use crate::gpu::{Error, Result};
 
 /// Runs reads that no caller has asked for. They get windows of their own, so that a caller's rate
 /// still covers the time since its last call.
 pub fn in_background<T>(read: impl FnOnce() -> T) -> T {
-    let before = IS_IN_BACKGROUND.get();
-    IS_IN_BACKGROUND.set(1);
-    let result = read();
-    IS_IN_BACKGROUND.set(before);
-    result
+    context::scoped(|context| &mut context.in_background, true, read).0
 }
 
 /// Turns samples `S` of some counters into rates `R`.
@@ -71,7 +61,7 @@ impl<S: Clone, R: Clone> Window<S, R> {
         between: impl Fn(&S, &S, Duration) -> Option<R>,
         shortcut: impl Fn(&S) -> Option<R>,
     ) -> Result<R> {
-        let is_in_background = IS_IN_BACKGROUND.get() == 1;
+        let is_in_background = context::with(|context| context.in_background);
         let state = if is_in_background { &self.background } else { &self.callers };
         // A copy, so that no lock is held while the GPU is read.
         let last = state.lock().clone();
@@ -115,7 +105,7 @@ mod tests {
     use std::rc::Rc;
 
     use super::*;
-    use crate::simulation::{self, Stopwatch};
+    use crate::util::world::{self, Stopwatch};
 
     /// The rise of a counter that stands at `count`, and the milliseconds that the rise covers.
     fn rise(window: &Window<u64, (u64, u128)>, count: u64) -> (u64, u128) {
@@ -126,7 +116,7 @@ mod tests {
     }
 
     fn started() -> Window<u64, (u64, u128)> {
-        simulation::install(Rc::new(Stopwatch::default()));
+        world::install(Rc::new(Stopwatch::default()));
         let window = Window::default();
         assert_eq!(rise(&window, 5), (0, 100));
         window
@@ -150,7 +140,7 @@ mod tests {
 
     #[test]
     fn windows_that_are_read_together_wait_once_for_the_longest() {
-        simulation::install(Rc::new(Stopwatch::default()));
+        world::install(Rc::new(Stopwatch::default()));
         let start = time::now();
         let clock = || Ok(time::since(start).as_millis());
         let windows = [20, 100, 100]

@@ -8,7 +8,7 @@ use jiff::civil::DateTime;
 use omnivml::smi::{
     fields::{self, Field, Shape},
     source::{Connection, ProcessLoad},
-    value::{Kind, Missing, Reading},
+    value::{Answer, Kind, Missing},
 };
 
 use crate::stage::{Gpu, Stage, process};
@@ -35,7 +35,7 @@ fn bytes(text: &str) -> u64 {
     ((figure(text) as u64) << 20).saturating_sub((1 << 20) - 1)
 }
 
-fn reading(kind: Kind, text: &str) -> Reading {
+fn reading(kind: Kind, text: &str) -> Answer {
     Ok(match (kind, text) {
         (_, "N/A" | "[N/A]" | "-") => return Err(Missing::UNSUPPORTED),
         _ if text.contains("deprecated") => return Err(Missing::DEPRECATED),

@@ -10,13 +10,13 @@ use omnivml::{
         failure::Failure,
         fields::{self, Field},
         source::{Access, Connection, LinkRow, ProcessLoad, ProcessRow, Round, Source},
-        value::{Missing, Reading, Value},
+        value::{Answer, Missing, Value},
     },
 };
 
 #[derive(Clone, Default)]
 pub struct Gpu {
-    values: HashMap<*const Field, Reading>,
+    values: HashMap<*const Field, Answer>,
     pub processes: Vec<ProcessRow>,
     pub loads: Vec<ProcessLoad>,
     pub clock_levels: Option<Vec<(u32, Vec<u32>)>>,
@@ -26,7 +26,7 @@ pub struct Gpu {
 }
 
 impl Gpu {
-    pub fn put(&mut self, field: &'static Field, reading: Reading) {
+    pub fn put(&mut self, field: &'static Field, reading: Answer) {
         self.values.insert(field, reading);
     }
 
@@ -36,7 +36,7 @@ impl Gpu {
 }
 
 impl Source for Gpu {
-    fn read(&self, field: &Field) -> Reading {
+    fn read(&self, field: &Field) -> Answer {
         self.values.get(&(field as *const Field)).cloned().unwrap_or(Err(Missing::UNSUPPORTED))
     }
 

@@ -13,18 +13,15 @@ pub fn of(gpu: &AmdGpu, reading: Reading) -> Cost {
         // KFD asks the hardware only about a process that is holding it awake anyway.
         Occupancy => Cost::Free,
 
+        // The driver holds the GPU awake while it asks the firmware for these. The few kernels that
+        // do not restart the timer afterwards also refuse to read a sleeping GPU.
         Utilization(Engine::Graphics | Engine::Memory | Engine::Video)
         | Temperature(_)
-        | Threshold(_)
         | Power(_)
         | PowerLimit(_)
-        | Clock(_)
-        | MaxClock(_)
-        | SupportedClocks(_)
-        | Throttling
-        | PcieLink(_)
-        | PcieReplays
-        | EccErrors(_) => Cost::Wakes,
+        | Clock(_) => Cost::RestartsTimer,
+        Threshold(_) | MaxClock(_) | SupportedClocks(_) | Throttling | PcieLink(_)
+        | PcieReplays | EccErrors(_) => Cost::Wakes,
         // The first three are those of the fan curve, where there is one.
         FanTarget(_) | FanPolicy(_) | FanRange | LockChoices(_) => Cost::Wakes,
         // On Radeons the counter is 32 bits wide or not kept at all.
@@ -39,13 +36,6 @@ pub fn of(gpu: &AmdGpu, reading: Reading) -> Cost {
         FanCount | FanSpeed(_) | FanRpm(_) | DisplayAttached | DisplayActive | NumaNode | Cpus
         | Route | Irq => Cost::Absent,
     }
-}
-
-/// The driver holds the GPU awake while it asks the firmware for these. The few kernels that do not
-/// restart the timer afterwards also refuse to read a sleeping GPU, so nothing wakes it there.
-pub fn restarts_sleep_timer(reading: Reading) -> bool {
-    use Reading::*;
-    matches!(reading, Utilization(_) | Temperature(_) | Power(_) | PowerLimit(_) | Clock(_))
 }
 
 /// The driver hides the files of the sensors that a GPU lacks.

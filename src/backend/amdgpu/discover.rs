@@ -53,12 +53,12 @@ pub fn discover(machine: &Machine, request: &Request) -> Result<Found> {
         let mut whole = card.identity(&machine.dri);
         // Nothing tells whose node that was.
         whole.fault = whole.fault.or(unread);
-        whole.load_from_processes = measures_no_load(card, whole.pci.device_id);
         let nodes = nodes.remove(&card.pci.address).unwrap_or_default();
         let nodes = live_nodes(card, &pci_minors, nodes);
         if nodes.is_empty() {
             let unique_id = card.pci.dir.hex("unique_id").ok().filter(|&id| id != 0);
-            let identity = Identity { uuid: unique_id.map(|id| hip::uuid::of(Some(id))), ..whole };
+            let identity =
+                Identity { uuid: unique_id.map(|id| super::uuid::of(Some(id))), ..whole };
             found.push(Part { identity, card, node: None, partitions: 1, twin: None });
             continue;
         }
@@ -100,6 +100,7 @@ pub fn discover(machine: &Machine, request: &Request) -> Result<Found> {
     });
     let gpu = |Part { identity, card, node, partitions, twin }: Part| -> Box<dyn Gpu> {
         let gpu = AmdGpu {
+            measures_no_load: measures_no_load(card, identity.pci.device_id),
             identity,
             platform: platform.clone(),
             hwmon: Hwmon::new(&card.pci.dir, "amdgpu"),
@@ -124,7 +125,7 @@ pub fn discover(machine: &Machine, request: &Request) -> Result<Found> {
 
 /// Gives each die of an MI250 its half of the package's power sensor.
 fn pair_dies(kfd: &Kfd, found: &mut [Part]) {
-    let is_die = |gpu: &Part| package::has_two_dies(gpu.identity.pci.device_id);
+    let is_die = |gpu: &Part| crate::backend::amd::has_two_dies(gpu.identity.pci.device_id);
     let dies = found.iter().filter(|gpu| is_die(gpu));
     let dies: Vec<_> =
         dies.map(|gpu| (gpu.card, gpu.node.as_ref().map(|node| node.number))).collect();

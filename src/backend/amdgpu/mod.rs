@@ -8,10 +8,8 @@ mod events;
 pub mod hip;
 pub mod kfd;
 mod kfd_processes;
-pub mod limits;
 mod memory;
 pub mod metrics;
-pub mod names;
 mod package;
 pub mod pcie;
 mod peers;
@@ -35,9 +33,11 @@ use control::{fan_curve::Curve, while_awake};
 pub use discover::discover;
 use kfd::{Kfd, Node, Pool};
 use once_cell::race::OnceBox;
-pub use package::has_two_dies;
 
-use super::Backend;
+use super::{
+    Backend,
+    amd::{limits, names, uuid},
+};
 use crate::{
     gpu::*,
     machine::{Dir, drm::Card, hwmon::Hwmon, procfs::Procfs, remember},
@@ -46,7 +46,7 @@ use crate::{
 pub const BACKEND: Backend = Backend {
     fingerprint: hip::fingerprint,
     is_node: kfd::is_node,
-    parse_uuid: hip::uuid::parse,
+    parse_uuid: uuid::parse,
     support: super::support::Support {
         findings: hip::diagnose::findings,
         runtime: Some(hip::diagnose::API),
@@ -83,6 +83,8 @@ struct AmdGpu {
     node: Option<Node>,
     /// Into how many partitions its card is split: 1 for a whole GPU.
     partitions: u32,
+    /// Whether its driver gives no load, as on a shared virtual function.
+    measures_no_load: bool,
     twin: Option<package::Twin>,
     limits: limits::Limits,
     /// Whether fdinfo is known to have busy times, as from Linux 5.19.
@@ -142,16 +144,16 @@ impl Gpu for AmdGpu {
         names::name(&self.platform.root, &self.card.pci, &self.identity.pci, chip.as_deref(), hip)
     }
 
+    fn sums_processes_for(&self, engine: Engine) -> bool {
+        engine.is_codec() || engine == Engine::Graphics && self.measures_no_load
+    }
+
     fn cost(&self, reading: Reading) -> Cost {
         cost::of(self, reading)
     }
 
     fn has(&self, reading: Reading) -> Result<bool> {
         cost::has(self, reading)
-    }
-
-    fn restarts_sleep_timer(&self, reading: Reading) -> bool {
-        cost::restarts_sleep_timer(reading)
     }
 
     fn caveats(&self) -> Vec<String> {
@@ -165,7 +167,7 @@ impl Gpu for AmdGpu {
                     .into(),
             );
         }
-        if self.identity.load_from_processes {
+        if self.measures_no_load {
             caveats.push(
                 "Its driver measures no load, so that is the sum of the processes that you may \
                  see. HIP's work counts only on Vega and Instinct."

@@ -43,10 +43,6 @@ pub struct Twin {
     has_the_sensor: OnceBox<bool>,
 }
 
-pub fn has_two_dies(device_id: u16) -> bool {
-    matches!(device_id, 0x7408 | 0x740c)
-}
-
 impl Twin {
     /// Finds the twin of `card` among `dies`, the machine's MI250 dies in PCI order, each with its
     /// KFD node if that can be read.

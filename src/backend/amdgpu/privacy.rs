@@ -1,6 +1,6 @@
 //! What identifies one AMD board, and so must not be in a capture.
 
-use super::hip::uuid;
+use super::uuid;
 use crate::{backend::support::Aliases, gpu::Uuid, util::text};
 
 /// The contents of a file of amdgpu's or KFD's that holds a unique id or a hive id, with those

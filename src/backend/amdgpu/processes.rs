@@ -177,7 +177,6 @@ fn merge(gpu: &AmdGpu, kfd: KfdList, scan: &Scan) -> Result<Vec<Process>> {
         }
     }
 
-    let known = |bytes: Option<u64>| bytes.map_or(Process::UNKNOWN_MEMORY, Bytes);
     let mut processes = BTreeMap::new();
     for (&pid, process) in &drm {
         let is_unknown_to_kfd =
@@ -185,7 +184,8 @@ fn merge(gpu: &AmdGpu, kfd: KfdList, scan: &Scan) -> Result<Vec<Process>> {
         let compute = has_kfd(pid) && is_unknown_to_kfd && !kfd.is_whole;
         let graphics = !has_kfd(pid) || process.has_drawn || is_unknown_to_kfd && kfd.is_whole;
         if compute || graphics {
-            processes.insert(pid, Process { pid, memory: known(process.bytes), compute, graphics });
+            processes
+                .insert(pid, Process { pid, memory: process.bytes.map(Bytes), compute, graphics });
         }
     }
     for (pid, KfdProcess { bytes, is_user, .. }) in kfd.processes {
@@ -203,7 +203,7 @@ fn merge(gpu: &AmdGpu, kfd: KfdList, scan: &Scan) -> Result<Vec<Process>> {
         } else {
             Some(bytes)
         };
-        processes.insert(pid, Process { pid, memory: known(memory), compute: true, graphics });
+        processes.insert(pid, Process { pid, memory: memory.map(Bytes), compute: true, graphics });
     }
     Ok(processes.into_values().collect())
 }

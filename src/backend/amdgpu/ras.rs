@@ -64,7 +64,7 @@ pub fn retired_pages(device: &Dir) -> Result<Vec<RetiredPage>> {
     let mut rows = BufReader::new(device.open("ras/gpu_vram_bad_pages")?).take(LIMIT);
     let (mut pages, mut row) = (Vec::new(), Vec::new());
     while rows.read_until(b'\n', &mut row)? > 0 {
-        if let Ok(text) = text::clean(&mut row) {
+        if let Ok(text) = &text::clean(&row) {
             pages.push(retired_page(text)?);
         }
         row.clear();

@@ -72,7 +72,7 @@ impl Mlu {
         };
         let uuid =
             cndev.uuid(handle).ok().and_then(|text| str::from_utf8(&text).ok()?.parse().ok());
-        let identity = Identity { pci, uuid, keeps_descriptors: true, ..Identity::default() };
+        let identity = Identity { pci, uuid, ..Identity::default() };
         Ok(Self { cndev, handle, identity, root: root.clone(), sysfs })
     }
 
@@ -90,6 +90,10 @@ impl Gpu for Mlu {
         let model = self.cndev.name(self.handle);
         let unknown = || format!("MLU {:04x}", self.identity.pci.device_id);
         format!("Cambricon {}", model.unwrap_or_else(unknown))
+    }
+
+    fn uses_hosts_descriptors(&self) -> bool {
+        true
     }
 
     fn cost(&self, _: Reading) -> Cost {

@@ -11,8 +11,8 @@ pub use list::parse;
 use super::{Found, Request};
 use crate::{
     gpu::{
-        Cost, Engine, EngineTimes, Gpu, Identity, Memory, PciAddress, PciInfo, Percent, Process,
-        Reading, Result, Runtime,
+        Cost, DriverModel, Engine, EngineTimes, Gpu, Identity, Memory, PciAddress, PciInfo,
+        Percent, Process, Reading, Result, Runtime,
     },
     machine::Machine,
     os::drivers,
@@ -45,10 +45,10 @@ pub fn discover(_: &Machine, request: &Request) -> Result<Found> {
             },
             runtime: Runtime::Cuda,
             minor: if drivers::HAS_MODELS { None } else { Some(index) },
-            is_wddm: drivers::HAS_MODELS,
+            driver_model: if drivers::HAS_MODELS { Some(DriverModel::Wddm) } else { None },
             capability: Some(model.capability),
             brand: model.brand,
-            is_constant: true,
+            is_declared: true,
             ..Identity::default()
         };
         Box::new(Declared { identity, model: model.clone() })

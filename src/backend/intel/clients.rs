@@ -150,8 +150,7 @@ pub fn processes_asleep(gpu: &Intel) -> Result<Vec<Process>> {
     let mut processes = owners(gpu, &asleep(gpu)?);
     for pid in users(gpu)? {
         if processes.iter().all(|process| process.pid != pid) {
-            let memory = Process::UNKNOWN_MEMORY;
-            processes.push(Process { pid, memory, compute: false, graphics: true });
+            processes.push(Process { pid, memory: None, compute: false, graphics: true });
         }
     }
     processes.sort_by_key(|process| process.pid);
@@ -171,7 +170,7 @@ fn owners(gpu: &Intel, connections: &[Connection]) -> Vec<Process> {
         let sum = own.iter().map(held).try_fold(0_u64, |sum, it| Some(sum.saturating_add(it?)));
         // A buffer that two connections share is counted in both.
         let most = if is_integrated { in_system } else { on_device };
-        let memory = sum.map_or(Process::UNKNOWN_MEMORY, |bytes| Bytes(bytes.min(most)));
+        let memory = sum.map(|bytes| Bytes(bytes.min(most)));
         let compute = own.iter().any(|it| has_run(it.compute));
         let has_drawn = own.iter().any(|it| has_run(it.render) || has_run(it.video));
         Process { pid, memory, compute, graphics: has_drawn || !compute }

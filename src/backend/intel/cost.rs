@@ -21,7 +21,12 @@ pub fn of(gpu: &Intel, reading: Reading) -> Cost {
         | EnergyCounter | Clock(_) | MaxClock(_) | Throttling | PcieLink(_) | FanSpeed(_)
         | FanRpm(_) => Cost::Wakes,
 
-        _ => Cost::Absent,
+        MemoryBusWidth | Power(_) | RatedClock(_) | SupportedClocks(_) | LockChoices(_)
+        | PerformanceState | FanCount | FanTarget(_) | FanPolicy(_) | FanRange | PcieReplays
+        | PcieThroughput | SlowPcieThroughput | EccEnabled | EccErrors(_) | RetiredPages
+        | ComputeProcesses | Occupancy | ProcessUtilization | DisplayAttached | DisplayActive
+        | CoreCount | Peers | NumaNode | Cpus | Route | Irq | VbiosVersion | PartNumber
+        | Serial => Cost::Absent,
     }
 }
 

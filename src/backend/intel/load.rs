@@ -28,10 +28,10 @@ const SHORTEST_LOOK: Duration = Duration::from_millis(100);
 
 /// Each window's rate has a figure for each kind of [`Work`].
 #[derive(Default)]
-pub struct Load {
+pub struct Windows {
     pub pmu: pmu::Pmu,
-    counted: Window<pmu::Sample, [Option<Percent>; 2]>,
-    visible: Window<Sample, [Visible; 2]>,
+    counted: Window<pmu::Counts, [Option<Percent>; 2]>,
+    visible: Window<Usage, [Visible; 2]>,
     /// Whether the clock was raised when the load was last told without seeing any work.
     is_unexplained: AtomicBool,
     last_look: ForkLocal<Option<Look>>,
@@ -53,7 +53,7 @@ pub enum Work {
 
 /// What any user can read.
 #[derive(Clone)]
-struct Sample {
+struct Usage {
     connections: Connections,
     /// For each kind of work, the milliseconds that its GTs have spent powered down. Empty unless
     /// every one tells.
@@ -115,13 +115,13 @@ fn connections(gpu: &Intel, gts: &[gt::Gt]) -> Result<Connections> {
     procfs::limit_search(search, || clients::read(gpu))
 }
 
-fn sample(gpu: &Intel) -> Result<Sample> {
+fn sample(gpu: &Intel) -> Result<Usage> {
     let gts = gt::all(gpu)?;
     let connections = connections(gpu, &gts)?;
     let suspended = runtime_pm::suspended_time(&gpu.card.pci.dir).ok();
     // These come last, nearest to the moment at which the window takes the time.
     let idle = idle_times(gpu, &gts)?;
-    Ok(Sample { connections, idle, suspended, pmu_openings: gpu.load.pmu.openings() })
+    Ok(Usage { connections, idle, suspended, pmu_openings: gpu.load.pmu.openings() })
 }
 
 fn was_idle(before: &[u64], now: &[u64], length: Duration) -> bool {
@@ -135,7 +135,7 @@ fn was_idle(before: &[u64], now: &[u64], length: Duration) -> bool {
 }
 
 /// `None` if the samples do not belong together.
-fn between(work: Work, before: &Sample, now: &Sample, length: Duration) -> Option<Visible> {
+fn between(work: Work, before: &Usage, now: &Usage, length: Duration) -> Option<Visible> {
     // The GPU's counters stand still or restart while it is suspended.
     if before.suspended != now.suspended || before.pmu_openings != now.pmu_openings {
         return None;
@@ -165,7 +165,7 @@ fn between(work: Work, before: &Sample, now: &Sample, length: Duration) -> Optio
 }
 
 fn visible(gpu: &Intel, work: Work) -> Result<Visible> {
-    let both = |before: &Sample, now: &Sample, length| {
+    let both = |before: &Usage, now: &Usage, length| {
         let of = |work| between(work, before, now, length);
         Some([of(Work::Shaders)?, of(Work::Video)?])
     };
@@ -177,7 +177,7 @@ fn counted(gpu: &Intel, work: Work) -> Option<Percent> {
     if !gpu.load.pmu.is_permitted(gpu) {
         return None;
     }
-    let both = |before: &pmu::Sample, now: &pmu::Sample, _| {
+    let both = |before: &pmu::Counts, now: &pmu::Counts, _| {
         let figures = [now.since(before, Work::Shaders), now.since(before, Work::Video)];
         if figures == [None; 2] { None } else { Some(figures) }
     };
@@ -251,14 +251,14 @@ mod tests {
     use super::*;
 
     /// Each connection's id and busy microseconds, and each GT's idle milliseconds.
-    fn at(connections: &[(u64, u64)], idle: &[u64]) -> Sample {
+    fn at(connections: &[(u64, u64)], idle: &[u64]) -> Usage {
         let connection = |&(id, microseconds): &(u64, u64)| Connection {
             id,
             render: Some(Busy { ticks: microseconds * 1000, elapsed: None }),
             ..Connection::default()
         };
         let connections = connections.iter().map(connection).collect();
-        Sample {
+        Usage {
             connections,
             idle: [idle.to_vec(), Vec::new()],
             suspended: Some(7),
@@ -266,7 +266,7 @@ mod tests {
         }
     }
 
-    fn after_a_second(before: &Sample, now: &Sample) -> Option<Visible> {
+    fn after_a_second(before: &Usage, now: &Usage) -> Option<Visible> {
         between(Work::Shaders, before, now, Duration::from_secs(1))
     }
 
@@ -281,7 +281,7 @@ mod tests {
         assert_eq!(after_a_second(&before, &at(&[], &[6000, 5020])), at_least(0));
         assert_eq!(after_a_second(&before, &at(&[], &[6000, 40])), at_least(0));
         assert_eq!(after_a_second(&before, &at(&[], &[])), Some(Visible::Unknown));
-        let woken = Sample { suspended: Some(900), ..at(&[], &[6000, 6000]) };
+        let woken = Usage { suspended: Some(900), ..at(&[], &[6000, 6000]) };
         assert_eq!(after_a_second(&before, &woken), None);
     }
 

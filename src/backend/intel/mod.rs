@@ -33,7 +33,7 @@ pub(crate) struct Intel {
     procfs: Arc<Procfs>,
     card: Card,
     hwmon: Hwmon,
-    load: load::Load,
+    load: load::Windows,
     fans: fans::Fans,
     /// The last answers of the calls that wake the GPU, from which its memory is told in its sleep.
     last_connections: ForkLocal<clients::Connections>,

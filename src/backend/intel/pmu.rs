@@ -57,7 +57,7 @@ struct Open {
     /// When the thread ends, unless it is asked again.
     expiry: Instant,
     /// The sample since which no work has been seen.
-    baseline: (Instant, Sample),
+    baseline: (Instant, Counts),
 }
 
 /// One engine's counters, by their `config` numbers.
@@ -81,13 +81,13 @@ struct Source {
 
 /// All counters at one moment.
 #[derive(Clone)]
-pub struct Sample {
+pub struct Counts {
     /// Counters start from 0 each time that they are opened.
     opening: u64,
     counts: Arc<[(Event, Busy)]>,
 }
 
-impl Sample {
+impl Counts {
     /// The load since an earlier sample. `None` if the GPU has no engine for such work.
     ///
     /// The engines of a class run side by side, so the busiest one stands for all. The render and
@@ -140,7 +140,7 @@ impl Pmu {
     }
 
     /// Reads the counters, and first opens them if they are closed. On xe that wakes the GPU.
-    pub fn sample(&self, gpu: &Intel) -> Result<Sample> {
+    pub fn sample(&self, gpu: &Intel) -> Result<Counts> {
         let limits = if gpu.driver.everything_wakes { XE_LIMITS } else { I915_LIMITS };
         let mut state = self.0.lock();
         // The thread may have ended: by itself, or at a shutdown.
@@ -169,7 +169,7 @@ impl Pmu {
     }
 }
 
-fn read(counters: &Resident<Counters>, opening: u64) -> Result<Sample> {
+fn read(counters: &Resident<Counters>, opening: u64) -> Result<Counts> {
     counters.with(move |counters| counters.read(opening))?
 }
 
@@ -183,7 +183,7 @@ impl Open {
     }
 
     /// Whether there has been no work for so long that the counters are to be closed.
-    fn is_idle(&mut self, sample: &Sample, limits: &Limits) -> bool {
+    fn is_idle(&mut self, sample: &Counts, limits: &Limits) -> bool {
         let length = time::since(self.baseline.0);
         let has_worked = |work| sample.since(&self.baseline.1, work) > Some(Percent::ZERO);
         if length >= SHORTEST && (has_worked(Work::Shaders) || has_worked(Work::Video)) {
@@ -214,7 +214,7 @@ impl Counters {
         if counters.is_empty() { Err(Error::NotSupported) } else { Ok(Self(counters)) }
     }
 
-    fn read(&self, opening: u64) -> Result<Sample> {
+    fn read(&self, opening: u64) -> Result<Counts> {
         let mut counts = Vec::new();
         for (event, busy, total) in &self.0 {
             let busy = busy.read()?;
@@ -224,7 +224,7 @@ impl Counters {
             };
             counts.push((*event, Busy { ticks: busy.count, elapsed: Some(elapsed) }));
         }
-        Ok(Sample { opening, counts: counts.into() })
+        Ok(Counts { opening, counts: counts.into() })
     }
 }
 

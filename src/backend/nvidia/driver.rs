@@ -1,7 +1,7 @@
 //! What can be told of NVIDIA's driver and chips without starting its library.
 
 use crate::{
-    backend::wddm,
+    backend,
     gpu::{Identity, PciInfo},
     machine::{Dir, pci::PciDevice},
 };
@@ -28,12 +28,12 @@ const SIGNS: [(&str, Driver); 6] = [
     ("sys/module/nvgpu", Driver::Loaded),
     ("usr/bin/nvidia-modprobe", Driver::Installed),
     // WSL2 has this node whoever made the GPUs, and this one would not say who.
-    (wddm::transport::NODE, Driver::Installed),
+    ("dev/dxg", Driver::Installed),
 ];
 
 impl Driver {
     pub fn on(root: &Dir) -> Self {
-        if let Some(vendors) = wddm::vendors(root) {
+        if let Some(vendors) = backend::vendors_on_windows(root) {
             return if vendors.contains(&VENDOR) { Self::Loaded } else { Self::Absent };
         }
         SIGNS.iter().find(|(file, _)| root.has(file)).map_or(Self::Absent, |(_, state)| *state)

@@ -101,7 +101,6 @@ impl Session {
         let driver = text(|text| nvml.nvmlSystemGetDriverVersion(text)).ok();
         let common = Identity {
             runtime: Runtime::Cuda,
-            is_complete: true,
             cuda_version: cuda.map(Version::from_cuda),
             driver_version: driver.filter(|text| text.starts_with(|c: char| c.is_ascii_digit())),
             ..Identity::default()
@@ -138,7 +137,6 @@ struct Nvidia {
 impl Nvidia {
     fn new(session: &Arc<Session>, index: u32, mut identity: Identity) -> Self {
         let nvml = session.library;
-        identity.nvml_index = Some(index);
         identity.is_on_pci = session.places[index as usize].is_some();
         identity.pci = session.places[index as usize].clone().unwrap_or_else(|| {
             let (domain, bus) = (UNKNOWN_DOMAIN, index as u8);

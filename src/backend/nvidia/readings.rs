@@ -14,7 +14,6 @@ use crate::{
     gpu::*,
     machine::{pci::PciDevice, procfs::Procfs},
     nvml::*,
-    util::sort,
 };
 
 /// The output of one of the library's calls on this GPU, which follows the arguments given.
@@ -108,6 +107,18 @@ impl Nvidia {
 impl Gpu for Nvidia {
     fn identity(&self) -> &Identity {
         &self.identity
+    }
+
+    fn nvml_index(&self) -> Option<u32> {
+        Some(self.index)
+    }
+
+    fn is_nvml(&self) -> bool {
+        true
+    }
+
+    fn uses_hosts_descriptors(&self) -> bool {
+        true
     }
 
     fn cost(&self, reading: Reading) -> Cost {
@@ -236,8 +247,11 @@ impl Gpu for Nvidia {
             .optional()?;
         let mut processes = BTreeMap::new();
         for (records, is_compute) in [(compute, true), (graphics.unwrap_or_default(), false)] {
-            for nvmlProcessInfo_v1_t { pid, usedGpuMemory: memory } in records {
-                let new = Process { pid, memory: Bytes(memory), compute: false, graphics: false };
+            for nvmlProcessInfo_v1_t { pid, usedGpuMemory: bytes } in records {
+                // In WSL2 NVIDIA's driver cannot tell.
+                let is_known = bytes != NVML_VALUE_NOT_AVAILABLE as u64;
+                let memory = if is_known { Some(Bytes(bytes)) } else { None };
+                let new = Process { pid, memory, compute: false, graphics: false };
                 let process = processes.entry(pid).or_insert(new);
                 process.compute |= is_compute;
                 process.graphics |= !is_compute;
@@ -256,7 +270,7 @@ impl Gpu for Nvidia {
             Err(Error::NotFound) => Vec::new(),
             other => other?,
         };
-        sort::by_key(&mut samples, |sample| (sample.pid, std::cmp::Reverse(sample.timeStamp)));
+        samples.sort_by_key(|sample| (sample.pid, std::cmp::Reverse(sample.timeStamp)));
         samples.dedup_by_key(|sample| sample.pid);
         let share = |sample: nvmlProcessUtilizationSample_t| {
             Ok(ProcessUtilization {

@@ -3,7 +3,7 @@
 
 use super::{Found, Request, pci_card};
 use crate::{
-    backend::amdgpu::{
+    backend::amd::{
         limits::{self, Limits},
         names,
     },
@@ -41,13 +41,22 @@ impl Gpu for Radeon {
     }
 
     fn cost(&self, reading: Reading) -> Cost {
+        use Reading::*;
         match reading {
             // The sensors fail while the card sleeps (`radeon_pm.c`).
-            Reading::Temperature(Sensor::Gpu)
-            | Reading::Threshold(Threshold::Slowdown)
-            | Reading::Clock(Clock::Graphics)
-            | Reading::PcieLink(_) => Cost::Wakes,
-            _ => Cost::Absent,
+            Temperature(Sensor::Gpu)
+            | Threshold(crate::gpu::Threshold::Slowdown)
+            | Clock(crate::gpu::Clock::Graphics)
+            | PcieLink(_) => Cost::Wakes,
+            Memory | MemoryAsleep | Bar1Memory | MemoryBusWidth | Utilization(_)
+            | Temperature(_) | Threshold(_) | Power(_) | PowerLimit(_) | EnergyCounter
+            | EnergyRange | Clock(_) | MaxClock(_) | RatedClock(_) | SupportedClocks(_)
+            | LockChoices(_) | PerformanceState | Throttling | FanCount | FanSpeed(_)
+            | FanTarget(_) | FanRpm(_) | FanPolicy(_) | FanRange | PcieReplays | PcieThroughput
+            | SlowPcieThroughput | EccEnabled | EccErrors(_) | RetiredPages | Processes
+            | ComputeProcesses | ProcessesAsleep | EngineTimes | Occupancy | ProcessUtilization
+            | DisplayAttached | DisplayActive | CoreCount | Peers | NumaNode | Cpus | Route
+            | Irq | VbiosVersion | PartNumber | Serial => Cost::Absent,
         }
     }
 

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{machine::Dir, os::process, util::sort};
+use crate::{machine::Dir, os::process};
 
 /// The soname follows AMD's git tags and says nothing of the release: ROCm 7.0 and Debian 12's 5.2
 /// both have 1.
@@ -49,7 +49,7 @@ fn newest_first(mut names: Vec<String>) -> Vec<String> {
         }
     };
     names.retain(|name| version(name).is_some());
-    sort::by_key(&mut names, |name| std::cmp::Reverse(version(name)));
+    names.sort_by_key(|name| std::cmp::Reverse(version(name)));
     names
 }
 

@@ -15,7 +15,7 @@ use once_cell::race::OnceBox;
 
 use super::{
     Found,
-    amdgpu::{
+    amd::{
         self,
         limits::{self, Limits},
     },
@@ -82,10 +82,14 @@ impl Gpu for RocmGpu {
     /// The rest comes from the kernel's files. ROCm SMI sees no graphics process and no PID
     /// namespace, its table of metrics has another layout in each release, and its setters do not
     /// put back what they changed when they fail.
+    fn sums_processes_for(&self, engine: Engine) -> bool {
+        self.kernel.sums_processes_for(engine)
+    }
+
     fn cost(&self, reading: Reading) -> Cost {
         use Reading::*;
         let identity = self.identity();
-        let is_die = amdgpu::has_two_dies(identity.pci.device_id);
+        let is_die = amd::has_two_dies(identity.pci.device_id);
         let is_partition = identity.shared_power.is_some() && !is_die;
         match reading {
             // It gives an MI250's second die no power, and a partition its package's load.
@@ -114,7 +118,12 @@ impl Gpu for RocmGpu {
             | FanSpeed(_)
             | FanTarget(_)
             | FanRpm(_) => self.kernel.cost(reading),
-            _ => Cost::Absent,
+            MemoryAsleep | MemoryBusWidth | Utilization(_) | EnergyRange | RatedClock(_)
+            | LockChoices(_) | PerformanceState | Throttling | FanCount | FanPolicy(_)
+            | FanRange | PcieLink(_) | PcieReplays | PcieThroughput | SlowPcieThroughput
+            | Processes | ComputeProcesses | ProcessesAsleep | EngineTimes | Occupancy
+            | ProcessUtilization | DisplayAttached | DisplayActive | CoreCount | Peers
+            | NumaNode | Cpus | Route | Irq | PartNumber => Cost::Absent,
         }
     }
 

@@ -95,9 +95,9 @@ const RELEASES: [(Version, Version); 9] = [
 
 /// A property of the device tree's root as its list of strings. Containers hide the tree.
 pub fn property(root: &Dir, name: &str) -> Result<Vec<String>> {
-    let strings = |bytes: &mut [u8]| {
-        let strings = bytes.split_mut(|&byte| byte == 0);
-        strings.filter_map(|string| Some(text::clean(string).ok()?.to_owned())).collect()
+    let strings = |bytes: &[u8]| {
+        let strings = bytes.split(|&byte| byte == 0);
+        strings.filter_map(|string| text::clean(string).ok()).collect()
     };
     for tree in ["sys/firmware/devicetree/base", "proc/device-tree"] {
         if let Some(strings) = root.join(tree).read_if_present(name, strings)? {

@@ -18,22 +18,25 @@ pub fn memory(procfs: &Procfs) -> Result<Memory> {
 pub fn processes(root: &Dir, procfs: &Procfs) -> Result<Vec<Process>> {
     // The table is root's, and has the host's pids, which in a namespace match the wrong process.
     let table = root.whole("sys/kernel/debug/nvmap/iovmm/clients", 1 << 20);
-    let held = match table {
-        Ok(table) if procfs.has_host_pids() => clients(&String::from_utf8_lossy(&table)),
+    let held: Vec<(u32, Option<u64>)> = match table {
+        Ok(table) if procfs.has_host_pids() => {
+            let clients = clients(&String::from_utf8_lossy(&table));
+            clients.into_iter().map(|(pid, bytes)| (pid, Some(bytes))).collect()
+        }
         // PyTorch's out-of-memory message asserts that there is a list, so give the pids at least.
         _ => {
             let scan = procfs.scan()?;
             let users = scan.holders.iter().filter(|(_, holder)| holder.has_open(super::is_node));
-            users.map(|(&pid, _)| (pid, Process::UNKNOWN_MEMORY.0)).collect()
+            users.map(|(&pid, _)| (pid, None)).collect()
         }
     };
     let total = procfs.meminfo("MemTotal").unwrap_or(u64::MAX);
-    let process = |(pid, bytes)| {
+    let process = |(pid, bytes): (u32, Option<u64>)| {
         // nvmap serves every kind of program alike, so the libraries have to tell them apart.
         let maps = root.whole(&format!("proc/{pid}/maps"), 8 << 20);
         let compute =
             maps.map_or(true, |maps| String::from_utf8_lossy(&maps).contains("/libcuda."));
-        let memory = if bytes <= total { Bytes(bytes) } else { Process::UNKNOWN_MEMORY };
+        let memory = bytes.filter(|&bytes| bytes <= total).map(Bytes);
         Process { pid, memory, compute, graphics: !compute }
     };
     Ok(held.into_iter().map(process).collect())

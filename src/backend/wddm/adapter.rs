@@ -35,8 +35,8 @@ pub struct Adapter {
     caps: OnceBox<PerfDataCaps>,
     /// Whether each query was answered the first time. WSL2 logs every refusal, so none is repeated.
     first_outcomes: ForkLocal<Vec<(Info, bool)>>,
-    pub load: load::Load,
-    pub process_load: processes::Load,
+    pub load: load::NodeWindow,
+    pub process_load: processes::ProcessWindow,
 }
 
 /// For an adapter outside a hybrid system.
@@ -107,7 +107,7 @@ impl Adapter {
             identity: Identity {
                 pci,
                 is_on_pci,
-                is_wddm: true,
+                driver_model: Some(DriverModel::Wddm),
                 instance: Some(luid.0),
                 nodes,
                 ..Identity::default()
@@ -121,8 +121,8 @@ impl Adapter {
             nodes: OnceBox::new(),
             caps: OnceBox::new(),
             first_outcomes: ForkLocal::new(),
-            load: load::Load::default(),
-            process_load: processes::Load::default(),
+            load: load::NodeWindow::default(),
+            process_load: processes::ProcessWindow::default(),
         })
     }
 
@@ -215,6 +215,11 @@ impl Gpu for Adapter {
         format!("{vendor} GPU 0x{:04x}", self.identity.pci.device_id)
     }
 
+    fn sums_processes_for(&self, _: Engine) -> bool {
+        // Windows measures every engine that a GPU has.
+        false
+    }
+
     fn cost(&self, reading: Reading) -> Cost {
         use Reading::*;
         match reading {
@@ -227,7 +232,13 @@ impl Gpu for Adapter {
             }
             PcieLink(Link::Current) | VbiosVersion => Cost::Wakes,
             PcieLink(_) => Cost::Free,
-            _ => Cost::Absent,
+            MemoryAsleep | Bar1Memory | MemoryBusWidth | Temperature(_) | Power(_)
+            | PowerLimit(_) | EnergyCounter | EnergyRange | RatedClock(_) | SupportedClocks(_)
+            | LockChoices(_) | PerformanceState | Throttling | FanTarget(_) | FanPolicy(_)
+            | FanRange | PcieReplays | PcieThroughput | SlowPcieThroughput | EccEnabled
+            | EccErrors(_) | RetiredPages | ComputeProcesses | ProcessesAsleep | EngineTimes
+            | Occupancy | DisplayAttached | DisplayActive | CoreCount | Peers | NumaNode | Cpus
+            | Route | Irq | PartNumber | Serial => Cost::Absent,
         }
     }
 

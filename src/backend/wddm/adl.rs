@@ -52,6 +52,10 @@ impl Gpu for Adl {
         self.0.name()
     }
 
+    fn sums_processes_for(&self, engine: Engine) -> bool {
+        self.0.sums_processes_for(engine)
+    }
+
     fn cost(&self, reading: Reading) -> Cost {
         if sensors(reading).is_empty() { Cost::Absent } else { Cost::Wakes }
     }

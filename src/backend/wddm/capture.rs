@@ -62,9 +62,9 @@ pub fn record(machine: &Machine) -> Result<Files> {
             layer.name();
             for reading in Reading::all(1) {
                 let cost = layer.cost(reading);
-                if cost == Cost::Free || cost == Cost::Wakes && !adapter.is_asleep()? {
+                if cost == Cost::Free || cost.wakes() && !adapter.is_asleep()? {
                     let _ = reading.take(layer);
-                } else if cost == Cost::Wakes {
+                } else if cost.wakes() {
                     layer.has(reading)?;
                 }
             }

@@ -9,10 +9,7 @@ use std::{
 
 use super::transport::Host;
 use crate::{
-    backend::amdgpu::hip::{
-        variable,
-        visibility::{self, HIP, ROCR},
-    },
+    backend::amd::visibility::{self, HIP, ROCR, variable},
     gpu::{HipDevice, Identity, PciAddress, Runtime, Uuid},
     util::visible_devices::{self, VARIABLE as CUDA},
 };

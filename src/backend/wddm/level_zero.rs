@@ -60,12 +60,22 @@ impl Gpu for LevelZero {
     }
 
     fn cost(&self, reading: Reading) -> Cost {
+        use Reading::*;
         match reading {
-            Reading::Utilization(Engine::Memory)
-            | Reading::Temperature(_)
-            | Reading::EnergyCounter
-            | Reading::PowerLimit(Limit::Current) => Cost::Wakes,
-            _ => Cost::Absent,
+            Utilization(Engine::Memory)
+            | Temperature(_)
+            | EnergyCounter
+            | PowerLimit(Limit::Current) => Cost::Wakes,
+            Memory | MemoryAsleep | Bar1Memory | MemoryBusWidth | Utilization(_) | Threshold(_)
+            | Power(_) | PowerLimit(_) | EnergyRange | Clock(_) | MaxClock(_) | RatedClock(_)
+            | SupportedClocks(_) | LockChoices(_) | PerformanceState | Throttling | FanCount
+            | FanSpeed(_) | FanTarget(_) | FanRpm(_) | FanPolicy(_) | FanRange | PcieLink(_)
+            | PcieReplays | PcieThroughput | SlowPcieThroughput | EccEnabled | EccErrors(_)
+            | RetiredPages | Processes | ComputeProcesses | ProcessesAsleep | EngineTimes
+            | Occupancy | ProcessUtilization | DisplayAttached | DisplayActive | CoreCount
+            | Peers | NumaNode | Cpus | Route | Irq | VbiosVersion | PartNumber | Serial => {
+                Cost::Absent
+            }
         }
     }
 

@@ -13,10 +13,10 @@ use crate::{
 };
 
 /// How busy each node is.
-pub type Load = Window<Sample, Vec<Percent>>;
+pub type NodeWindow = Window<NodeTimes, Vec<Percent>>;
 
 #[derive(Clone)]
-pub struct Sample {
+pub struct NodeTimes {
     time: Instant,
     /// By node. Those that count for no engine are not read, and stay 0.
     pub running_times: Vec<u64>,
@@ -41,7 +41,7 @@ pub fn share(ticks: u64, period: Duration) -> Option<Percent> {
     Percent::of(ticks.min(period), period).ok()
 }
 
-pub fn sample(gpu: &Adapter) -> Result<Sample> {
+pub fn sample(gpu: &Adapter) -> Result<NodeTimes> {
     let nodes = gpu.nodes()?;
     let mut connection = gpu.transport.connect()?;
     let mut running_times = vec![0; nodes.len()];
@@ -51,11 +51,11 @@ pub fn sample(gpu: &Adapter) -> Result<Sample> {
             running_times[number] = reply::running_time(&connection.ask(query)?)?;
         }
     }
-    Ok(Sample { time: connection.time(), running_times })
+    Ok(NodeTimes { time: connection.time(), running_times })
 }
 
 /// `None` if a counter has started again, as after a reset.
-fn shares(before: &Sample, after: &Sample, _: Duration) -> Option<Vec<Percent>> {
+fn shares(before: &NodeTimes, after: &NodeTimes, _: Duration) -> Option<Vec<Percent>> {
     let period = after.time - before.time;
     let pairs = before.running_times.iter().zip(&after.running_times);
     pairs.map(|(before, after)| share(after.checked_sub(*before)?, period)).collect()

@@ -17,10 +17,10 @@ use crate::{
     util::{time, window::Window},
 };
 
-pub type Load = Window<Sample, Vec<ProcessUtilization>>;
+pub type ProcessWindow = Window<ProcessTimes, Vec<ProcessUtilization>>;
 
 #[derive(Clone)]
-pub struct Sample {
+pub struct ProcessTimes {
     time: Instant,
     /// By pid and node.
     running_times: BTreeMap<(u32, u32), u64>,
@@ -35,7 +35,7 @@ pub fn list(gpu: &Adapter) -> Result<Vec<Process>> {
     let most = gpu.memory().optional()?.map_or(u64::MAX, |memory| memory.used.0);
     let process = |(pid, bytes): (u32, Option<u64>)| Process {
         pid,
-        memory: bytes.map_or(Process::UNKNOWN_MEMORY, |bytes| Bytes(bytes.min(most))),
+        memory: bytes.map(|bytes| Bytes(bytes.min(most))),
         // The driver model does not tell them apart, so NVIDIA's shows "C+G" too.
         compute: true,
         graphics: true,
@@ -94,7 +94,7 @@ fn threads(gpu: &Adapter, connection: &mut dyn Connection) -> Result<BTreeMap<u3
     Ok(threads)
 }
 
-fn sample(gpu: &Adapter, nodes: &[Node]) -> Result<Sample> {
+fn sample(gpu: &Adapter, nodes: &[Node]) -> Result<ProcessTimes> {
     let mut connection = gpu.transport.connect()?;
     let mut running_times = BTreeMap::new();
     match gpu.transport.host() {
@@ -121,11 +121,11 @@ fn sample(gpu: &Adapter, nodes: &[Node]) -> Result<Sample> {
             }
         }
     }
-    Ok(Sample { time: connection.time(), running_times })
+    Ok(ProcessTimes { time: connection.time(), running_times })
 }
 
 /// A process that is in only one of the two samples has no rate yet.
-fn shares(nodes: &[Node], before: &Sample, after: &Sample) -> Vec<ProcessUtilization> {
+fn shares(nodes: &[Node], before: &ProcessTimes, after: &ProcessTimes) -> Vec<ProcessUtilization> {
     const ENGINES: [Engine; 4] = [Engine::Graphics, Engine::Encoder, Engine::Decoder, Engine::Jpeg];
     let mut by_pid = BTreeMap::<u32, [Percent; 4]>::new();
     for (key @ (pid, node), ticks) in &after.running_times {
@@ -152,7 +152,8 @@ fn shares(nodes: &[Node], before: &Sample, after: &Sample) -> Vec<ProcessUtiliza
 
 pub fn utilization(gpu: &Adapter) -> Result<Vec<ProcessUtilization>> {
     let nodes = gpu.nodes()?;
-    let between =
-        |before: &Sample, after: &Sample, _: Duration| Some(shares(&nodes, before, after));
+    let between = |before: &ProcessTimes, after: &ProcessTimes, _: Duration| {
+        Some(shares(&nodes, before, after))
+    };
     gpu.process_load.rate(|| sample(gpu, &nodes), between)
 }

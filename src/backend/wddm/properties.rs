@@ -72,7 +72,7 @@ fn check_readings(gpu: &dyn Gpu) {
             Ok(Value::Processes(list)) => {
                 assert!(list.is_sorted_by(|a, b| a.pid < b.pid));
                 if let Ok(pool) = gpu.memory() {
-                    assert!(list.iter().all(|it| it.known_memory() <= Some(pool.used)));
+                    assert!(list.iter().all(|it| it.memory <= Some(pool.used)));
                 }
             }
             _ => {}

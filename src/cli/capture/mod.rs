@@ -15,7 +15,7 @@ use super::{
 };
 use crate::{
     Device, backend,
-    machine::trail::{self, Access},
+    machine::access_log::{self, Access},
     system::zluda::Zluda,
 };
 use snapshot::Snapshot;
@@ -48,13 +48,13 @@ pub fn write(path: &Path, cuda_limit: Option<Duration>) -> Outcome {
     let settings = hardware::from_files(&load_settings()?);
     let mut snapshot = Snapshot::new(&settings.root);
 
-    let (system, mut trail) = trail::record(|| enumerate(&settings));
+    let (system, mut accesses) = access_log::record(|| enumerate(&settings));
     // ZLUDA belongs to the process, not to the machine.
-    let (_, zludas) = trail::record(Zluda::find);
-    trail.retain(|step| !zludas.contains(step));
-    snapshot.add(&trail);
+    let (_, zludas) = access_log::record(Zluda::find);
+    accesses.retain(|step| !zludas.contains(step));
+    snapshot.add(&accesses);
     let system = system?;
-    snapshot.add(&trail::record(|| hardware::unclaimed(&system)).1);
+    snapshot.add(&access_log::record(|| hardware::unclaimed(&system)).1);
 
     for (gpu, _) in hardware::found(&system) {
         let mut copy = |work: &dyn Fn()| copy_files_of(work, gpu, &mut snapshot);
@@ -106,9 +106,9 @@ pub fn write(path: &Path, cuda_limit: Option<Duration>) -> Outcome {
 /// Copies the files that `work` opens, straight after it, while the sleep rules still allow that.
 fn copy_files_of(work: &dyn Fn(), gpu: &Device, snapshot: &mut Snapshot) {
     let was_asleep = gpu.is_asleep();
-    let ((), mut trail) = trail::record(work);
+    let ((), mut accesses) = access_log::record(work);
     if gpu.is_asleep() && !was_asleep {
-        trail.retain(|(_, access)| *access != Access::Opened);
+        accesses.retain(|(_, access)| *access != Access::Opened);
     }
-    snapshot.add(&trail);
+    snapshot.add(&accesses);
 }

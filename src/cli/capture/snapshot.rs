@@ -1,4 +1,4 @@
-//! A copy, in memory, of the paths in a trail and of all that lies on the way to them.
+//! A copy, in memory, of the paths in an access log and of all that lies on the way to them.
 
 use std::{
     collections::BTreeMap,
@@ -14,8 +14,9 @@ use super::privacy;
 use crate::{
     backend::support::Aliases,
     machine::{
-        Dir, drm,
-        trail::{Access, Trail},
+        Dir,
+        access_log::{Access, AccessLog},
+        drm,
     },
 };
 
@@ -49,8 +50,8 @@ impl Snapshot {
         self.entries.insert(name.into(), Entry::File(bytes));
     }
 
-    pub fn add(&mut self, trail: &Trail) {
-        for (path, access) in trail {
+    pub fn add(&mut self, accesses: &AccessLog) {
+        for (path, access) in accesses {
             let Ok(path) = path.strip_prefix(&self.root) else { continue };
             if !privacy::is_of_machine(path) {
                 continue;

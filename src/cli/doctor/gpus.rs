@@ -10,8 +10,8 @@ use crate::{
     cli::{hardware, readings},
     gpu::{PciInfo, Runtime},
     machine::{
+        access_log::{self, Access},
         pci_ids,
-        trail::{self, Access},
     },
     system::zluda::NAME_SUFFIX,
 };
@@ -29,11 +29,11 @@ pub struct Gpu {
     pub compute_cap: Option<String>,
     pub asleep: bool,
     pub caveats: Vec<String>,
-    pub readings: Vec<Reading>,
+    pub readings: Vec<ReadingReport>,
 }
 
 #[derive(Serialize)]
-pub struct Reading {
+pub struct ReadingReport {
     pub name: &'static str,
     pub value: Option<String>,
     pub error: Option<String>,
@@ -61,7 +61,7 @@ fn found(gpu: &Device, unlisted: Option<&str>, settings: &Settings) -> Gpu {
         gpu.settle();
         let (value, files) = with_sources(take);
         let sources = files.iter().map(|file| file.display().to_string()).collect();
-        Reading {
+        ReadingReport {
             name,
             error: value.as_ref().err().map(ToString::to_string),
             value: value.ok(),
@@ -115,9 +115,9 @@ fn unclaimed(system: &System, settings: &Settings, pci: &PciInfo, driver: Option
 /// Runs `work`, and gives the files that it opened, less those that only say where to look.
 fn with_sources<T>(work: impl FnOnce() -> T) -> (T, Vec<PathBuf>) {
     const ASIDE: [&str; 5] = ["power/runtime_status", "self/status", "vendor", "name", "type"];
-    let (result, trail) = trail::record(work);
+    let (result, accesses) = access_log::record(work);
     let mut files = Vec::new();
-    for (path, access) in trail {
+    for (path, access) in accesses {
         let is_aside = ASIDE.iter().any(|ending| path.ends_with(ending));
         if access == Access::Opened && !is_aside && !files.contains(&path) && path.exists() {
             files.push(path);

@@ -6,7 +6,7 @@ use clap::builder::styling::{AnsiColor, Style};
 
 use super::{
     Report, Severity,
-    gpus::{Gpu, Reading},
+    gpus::{Gpu, ReadingReport},
     probe::Provider,
 };
 use crate::{
@@ -114,7 +114,7 @@ fn describe(gpu: &Gpu, twin: Option<usize>, root: &str, lines: &mut Vec<String>)
         lines.push(format!("  files are under {}", folder.display()));
     }
     let unsupported = Some(Error::NotSupported.to_string());
-    let (absent, present): (Vec<&Reading>, _) =
+    let (absent, present): (Vec<&ReadingReport>, _) =
         gpu.readings.iter().partition(|reading| reading.error == unsupported);
     for reading in present {
         let earlier = reading.sources.len().saturating_sub(MOST_SOURCES);

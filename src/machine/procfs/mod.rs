@@ -4,6 +4,7 @@ mod namespace;
 mod table;
 
 use std::{
+    cell::Cell,
     collections::BTreeMap,
     sync::Arc,
     time::{Duration, Instant},
@@ -15,17 +16,18 @@ use table::Table;
 use super::{Dir, fdinfo::Fdinfo};
 use crate::{
     gpu::{Error, Result},
-    os::thread_word::ThreadWord,
-    util::{ForkLocal, sort, text, time},
+    util::{ForkLocal, text, time},
 };
 
 /// The least time between two brief searches, so that one call makes only one.
 const BRIEF_PAUSE: Duration = Duration::from_millis(100);
-/// The most time between two whole searches under [`Search::Thriftily`].
-const LONGEST_THRIFTY_PAUSE: Duration = Duration::from_millis(1500);
+/// The most time between two whole searches under [`Search::Periodically`].
+const LONGEST_PERIODIC_PAUSE: Duration = Duration::from_millis(1500);
 
-/// This thread's [`Search`].
-static SEARCH: ThreadWord = ThreadWord::new();
+thread_local! {
+    /// This thread's [`Search`].
+    static SEARCH: Cell<usize> = const { Cell::new(0) };
+}
 
 /// Where a scan looks for processes that have opened a GPU since the last one.
 #[derive(Clone, Copy)]
@@ -33,7 +35,7 @@ pub enum Search {
     /// In every process. That takes a system call for each, and more for those that have run.
     Everywhere = 0,
     /// Everywhere as often as that takes half a percent of a CPU, and briefly in between.
-    Thriftily = 1,
+    Periodically = 1,
     /// In a few: those that have just started, and then the others in turn.
     Briefly = 2,
     Nowhere = 3,
@@ -66,7 +68,7 @@ struct State {
     /// The last whole scan, and until when it is shared.
     latest: Option<(Instant, Arc<Scan>)>,
     next_brief_search: Option<Instant>,
-    next_thrifty_search: Option<Instant>,
+    next_periodic_search: Option<Instant>,
 }
 
 /// The processes that had a GPU's device node open at one moment, by pid.
@@ -166,8 +168,8 @@ impl Procfs {
         };
         let process = self.dir.join(folder.to_string());
         let invoked = process.bytes("cmdline", |bytes| {
-            let first = bytes.split_mut(|&byte| byte == 0).next().unwrap_or_default();
-            Ok(text::clean(first)?.to_owned())
+            let first = bytes.split(|&byte| byte == 0).next().unwrap_or_default();
+            text::clean(first)
         });
         match invoked.or_else(|_| process.text("comm")) {
             Err(Error::NotSupported) => Err(Error::NotFound),
@@ -186,7 +188,7 @@ impl Procfs {
             return Ok(scan.clone());
         }
         let is_whole = search == Search::Everywhere as usize
-            || search == Search::Thriftily as usize && state.next_thrifty_search <= Some(start);
+            || search == Search::Periodically as usize && state.next_periodic_search <= Some(start);
         if !is_whole
             && state.latest.is_some()
             && let Some(table) = &mut state.table
@@ -215,8 +217,8 @@ impl Procfs {
         table.update_all()?;
         let scan = Arc::new(table.scan(|_| true));
         state.latest = Some((time::shared_until(start), scan.clone()));
-        let pause = (time::since(start) * 200).min(LONGEST_THRIFTY_PAUSE);
-        state.next_thrifty_search = Some(start + pause);
+        let pause = (time::since(start) * 200).min(LONGEST_PERIODIC_PAUSE);
+        state.next_periodic_search = Some(start + pause);
         Ok(scan)
     }
 
@@ -288,6 +290,6 @@ pub fn connections(descriptors: Vec<(u32, &str, Fdinfo)>) -> Vec<Client> {
         }
     }
     let mut clients: Vec<Client> = clients.into_values().collect();
-    sort::by_key(&mut clients, |client| (client.pid, client.id));
+    clients.sort_by_key(|client| (client.pid, client.id));
     clients
 }

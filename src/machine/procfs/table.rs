@@ -14,7 +14,7 @@ use std::{
 use super::{Holder, NodeTest, Scan, drm_name, namespace::Namespace};
 use crate::{
     gpu::{Error, Fallback, Result},
-    machine::{Dir, drm, noting_faults, trail},
+    machine::{Dir, access_log, drm, noting_faults},
     os::changes,
     util::time,
 };
@@ -162,7 +162,7 @@ impl Table {
         }
         // The last field is the pid that our namespace gave out last.
         let last_pid = |text: &str| Ok(text.rsplit(' ').next().and_then(|pid| pid.parse().ok()));
-        trail::unrecorded(|| self.proc.parse("loadavg", last_pid)).ok()?
+        access_log::unrecorded(|| self.proc.parse("loadavg", last_pid)).ok()?
     }
 
     /// Adds the processes that have started, unread, and takes out those that have ended.

@@ -11,7 +11,7 @@ use std::{
 use memchr::memmem;
 
 use crate::{
-    machine::{Dir, trail},
+    machine::{Dir, access_log},
     os::process,
     util::{ForkLocal, text},
 };
@@ -51,7 +51,7 @@ pub fn all_loaded(prefixes: &[&str]) -> Vec<PathBuf> {
         each_loaded(&mut visit);
     } else {
         // glibc does not release the lock of `dl_iterate_phdr` in a forked child.
-        trail::unrecorded(|| each_mapped(&mut visit));
+        access_log::unrecorded(|| each_mapped(&mut visit));
     }
     found
 }

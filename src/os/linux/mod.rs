@@ -20,5 +20,4 @@ pub mod search;
 pub mod shell;
 pub mod text;
 pub mod thread;
-pub mod thread_word;
 pub mod user;

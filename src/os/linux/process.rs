@@ -6,7 +6,7 @@ use std::{
     sync::atomic::{AtomicBool, AtomicUsize, Ordering},
 };
 
-use crate::machine::{Dir, trail};
+use crate::machine::{Dir, access_log};
 
 /// Whether the process runs with rights that its caller lacks (setuid, setgid, capabilities).
 pub fn is_privileged() -> bool {
@@ -71,7 +71,7 @@ pub fn is_forked() -> bool {
 
 fn kernel_says_forked() -> Option<bool> {
     const PF_FORKNOEXEC: u32 = 0x40;
-    let status = trail::unrecorded(|| Dir::new("/proc/self").text("stat")).ok()?;
+    let status = access_log::unrecorded(|| Dir::new("/proc/self").text("stat")).ok()?;
     // The flags are the seventh field after the program's name, which may hold any character.
     let flags: u32 = status.rsplit_once(')')?.1.split_whitespace().nth(6)?.parse().ok()?;
     Some(flags & PF_FORKNOEXEC != 0)

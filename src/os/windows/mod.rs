@@ -19,7 +19,6 @@ pub mod search;
 pub mod shell;
 pub mod text;
 pub mod thread;
-pub mod thread_word;
 pub mod user;
 
 use std::io;

@@ -138,6 +138,6 @@ const AGGREGATE: &[Field] = &[
         "device_memory" "register_file" "l1_cache" "l2_cache" "texture_memory" "cbu" "total"),
 ];
 
-fn any_pending(gpu: &Live) -> Reading {
+fn any_pending(gpu: &Live) -> Answer {
     is(gpu.retired_pages()?.iter().any(|page| page.pending))
 }

@@ -11,7 +11,7 @@ pub use queries::{Column, QUERIES, Query};
 
 use super::{
     live::Live,
-    value::{Kind, Reading},
+    value::{Answer, Kind},
 };
 
 /// The parts of the table, in order.
@@ -37,7 +37,7 @@ pub struct Field {
     pub is_bare: bool,
     pub help: &'static str,
     /// None for what only NVIDIA's driver knows.
-    pub(super) reader: Option<fn(&Live) -> Reading>,
+    pub(super) reader: Option<fn(&Live) -> Answer>,
 }
 
 #[derive(Clone, Copy)]
@@ -123,7 +123,7 @@ impl Field {
         Self { help, ..self }
     }
 
-    const fn read(self, reader: fn(&Live) -> Reading) -> Self {
+    const fn read(self, reader: fn(&Live) -> Answer) -> Self {
         Self { reader: Some(reader), ..self }
     }
 

@@ -12,7 +12,7 @@ pub struct Query {
     borrowed: Option<&'static str>,
     own: &'static [Field],
     /// One GPU's rows, each with a value for every field of `own`.
-    pub rows: fn(&dyn Source) -> Vec<Vec<Reading>>,
+    pub rows: fn(&dyn Source) -> Vec<Vec<Answer>>,
 }
 
 #[derive(Clone, Copy)]
@@ -58,13 +58,13 @@ pub static QUERIES: [Query; 6] = [
     ) },
 ];
 
-fn compute_apps(gpu: &dyn Source) -> Vec<Vec<Reading>> {
+fn compute_apps(gpu: &dyn Source) -> Vec<Vec<Answer>> {
     // SGLang kills what is listed here, so a desktop's programs must not be.
     let computing = gpu.compute_processes().unwrap_or_default().into_iter();
     computing.map(|process| vec![is(process.pid), process.name, process.memory]).collect()
 }
 
-fn supported_clocks(gpu: &dyn Source) -> Vec<Vec<Reading>> {
+fn supported_clocks(gpu: &dyn Source) -> Vec<Vec<Answer>> {
     let pairs = |(memory, graphics): (u32, Vec<u32>)| {
         graphics.into_iter().map(move |graphics| vec![is(memory), is(graphics)])
     };
@@ -74,7 +74,7 @@ fn supported_clocks(gpu: &dyn Source) -> Vec<Vec<Reading>> {
     }
 }
 
-fn retired_pages(gpu: &dyn Source) -> Vec<Vec<Reading>> {
+fn retired_pages(gpu: &dyn Source) -> Vec<Vec<Answer>> {
     let row = |address, cause: &str| vec![address, Err(Missing::UNSUPPORTED), is(cause)];
     match gpu.retired_pages() {
         Ok(pages) => pages.into_iter().map(|page| row(is(page), "Double Bit ECC")).collect(),

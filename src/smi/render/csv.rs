@@ -4,7 +4,7 @@ use super::csv_cell;
 use crate::smi::{
     fields::{Column, Field, Query},
     source::Round,
-    value::{Missing, Reading, Style},
+    value::{Answer, Missing, Style},
 };
 
 #[derive(Clone, Debug)]
@@ -37,7 +37,7 @@ impl Csv {
         text
     }
 
-    fn cell(&self, field: &Field, reading: &Reading) -> String {
+    fn cell(&self, field: &Field, reading: &Answer) -> String {
         let style = if self.has_units { Style::Csv } else { Style::CsvWithoutUnits };
         match reading {
             Ok(value) => csv_cell(&field.kind.write(value, style)),

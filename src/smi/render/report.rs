@@ -7,7 +7,7 @@ use crate::{
         fields::{self, Field, Shape, Shown},
         source::{ProcessRow, Round, Source},
         time,
-        value::{Kind, Missing, Reading, Style, Value},
+        value::{Answer, Kind, Missing, Style, Value},
     },
 };
 
@@ -119,7 +119,7 @@ impl<'a> Report<'a> {
         self.depth -= 1;
     }
 
-    fn line(&mut self, title: Title, kind: Kind, reading: Reading) {
+    fn line(&mut self, title: Title, kind: Kind, reading: Answer) {
         let title = self.pick(title);
         let value = match reading {
             Ok(value) => kind.write(&value, self.style),

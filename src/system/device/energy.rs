@@ -200,7 +200,7 @@ mod tests {
 
     /// The total in joules after each measurement, which comes some milliseconds after the last.
     fn totals(meter: &Meter, measurements: &[(u64, Source)]) -> Vec<u64> {
-        if simulation::world().is_none() {
+        if crate::util::world::current().is_none() {
             simulation::install(Rc::new(Stopwatch::default()));
         }
         let mut totals = Vec::new();

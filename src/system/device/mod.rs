@@ -152,7 +152,7 @@ impl Device {
     /// Its index in NVIDIA's own library, if that reads it.
     #[doc(hidden)]
     pub fn nvml_index(&self) -> Option<u32> {
-        self.identity().nvml_index
+        self.gpu().nvml_index()
     }
 
     /// Whether a setting gives it another name.
@@ -202,12 +202,14 @@ impl Device {
 
     /// Whether two discoveries with the same settings have made the same of a GPU.
     pub(crate) fn is_listed_like(&self, other: &Device) -> bool {
-        let facts = |device: &Device| {
-            let Inner { backend, uuids, capability, suffix, .. } = &*device.0;
-            let uuids = (uuids.reported, &uuids.short, &uuids.all);
-            format!("{:?}", (device.identity(), backend, uuids, capability, suffix))
-        };
-        facts(self) == facts(other) && self.name() == other.name()
+        let (own, theirs) = (&self.0, &other.0);
+        self.identity() == other.identity()
+            && self.nvml_index() == other.nvml_index()
+            && own.backend == theirs.backend
+            && own.uuids == theirs.uuids
+            && own.capability == theirs.capability
+            && own.suffix == theirs.suffix
+            && self.name() == other.name()
     }
 
     /// Whether the GPU can be added to an [`EventSet`](super::EventSet).
@@ -222,7 +224,7 @@ impl Device {
 
     /// Works out a figure that the back end lacks, unless its answers stand as they are.
     fn derive<T>(&self, derive: impl FnOnce() -> Result<T>) -> Result<T> {
-        if self.identity().is_complete { Err(Error::NotSupported) } else { derive() }
+        if self.gpu().is_nvml() { Err(Error::NotSupported) } else { derive() }
     }
 
     /// A fixed text, cut to fit NVML's buffer for it.
@@ -299,7 +301,7 @@ impl Device {
     /// [`Error::NotSupported`] outside Windows and WSL2.
     #[doc(alias = "nvmlDeviceGetDriverModel")]
     pub fn driver_model(&self) -> Result<DriverModel> {
-        if self.identity().is_wddm { Ok(DriverModel::Wddm) } else { Err(Error::NotSupported) }
+        self.identity().driver_model.ok_or(Error::NotSupported)
     }
 
     /// The compute capability that CUDA code should be built for.

@@ -96,7 +96,7 @@ impl Device {
     #[doc(alias = "nvmlDeviceGetProcessUtilization")]
     pub fn process_utilization(&self) -> Result<Vec<ProcessUtilization>> {
         // Monitors show this beside a list of processes, whose own search has found them.
-        procfs::limit_search(Search::Thriftily, || self.busy_processes())
+        procfs::limit_search(Search::Periodically, || self.busy_processes())
     }
 
     fn busy_processes(&self) -> Result<Vec<ProcessUtilization>> {
@@ -123,13 +123,12 @@ impl Device {
     #[doc(alias = "nvmlDeviceGetUtilizationRates", alias = "nvmlDeviceGetEncoderUtilization")]
     pub fn utilization(&self, engine: Engine) -> Result<Load> {
         self.0.readings.utilization(engine).map(measured).or_try(|| match engine {
-            // Windows measures every engine that a GPU has, so there is nothing to derive.
-            _ if self.identity().is_wddm => Err(Error::NotSupported),
+            _ if !self.gpu().sums_processes_for(engine) => Err(Error::NotSupported),
             Engine::Encoder => self.video_utilization(ENCODER),
             Engine::Decoder => self.video_utilization(DECODER),
             Engine::Jpeg => self.video_utilization(JPEG),
-            Engine::Graphics if self.identity().load_from_processes => self.load_from_processes(),
-            Engine::Graphics | Engine::Memory | Engine::Video => Err(Error::NotSupported),
+            Engine::Graphics => self.load_from_processes(),
+            Engine::Memory | Engine::Video => Err(Error::NotSupported),
         })
     }
 
@@ -161,7 +160,8 @@ impl Device {
         if block == Some(Percent::ZERO) {
             return Ok(measured(Percent::ZERO));
         }
-        let search = if self.0.readings.is_unused() { Search::Nowhere } else { Search::Thriftily };
+        let search =
+            if self.0.readings.is_unused() { Search::Nowhere } else { Search::Periodically };
         let read = || self.shares(&self.0.windows.video, &[ENCODER, DECODER, JPEG]);
         let shares = procfs::limit_search(search, read).optional()?;
         match shares {

@@ -121,7 +121,7 @@ impl Device {
     pub fn throttling(&self) -> Result<Throttling> {
         let readings = &self.0.readings;
         let reported = readings.throttling();
-        if self.identity().is_complete {
+        if self.gpu().is_nvml() {
             return reported;
         }
         // The one reason of a sleeping GPU is known even if it has never been read.

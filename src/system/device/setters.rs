@@ -12,7 +12,7 @@ impl Device {
     /// what they have read, which may be fixed, or outside the range that can be set.
     fn or_already(&self, change: Result<()>, is_so: impl FnOnce() -> bool) -> Result<()> {
         let is_refused = matches!(change, Err(Error::NotSupported | Error::InvalidArgument));
-        if is_refused && !self.identity().is_complete && is_so() { Ok(()) } else { change }
+        if is_refused && !self.gpu().is_nvml() && is_so() { Ok(()) } else { change }
     }
 
     /// Sets the power limit. Like every setter it needs root, wakes the GPU, and changes nothing if

@@ -40,8 +40,8 @@ pub struct SleepRules {
 #[derive(Clone, Default)]
 struct State {
     cache: Vec<Entry>,
-    /// What a passing fault spoilt since the GPU was found idle. That tells nothing of what it has.
-    spoilt: Vec<Reading>,
+    /// The readings that met a passing fault since the GPU was found idle. That tells nothing of what it has.
+    failed: Vec<Reading>,
     was_woken: bool,
     /// Until when the GPU is known to be present and awake.
     awake_until: Option<Instant>,
@@ -121,7 +121,7 @@ impl SleepRules {
             Cost::Absent if self.has_just_answered() => return Err(Error::NotSupported),
             Cost::Absent => Err(Error::NotSupported),
             Cost::Free => derive(),
-            Cost::Wakes => self.read_sensor(reading, source, derive),
+            Cost::Wakes | Cost::RestartsTimer => self.read_sensor(reading, source, derive),
         };
         match result {
             Err(Error::NotSupported) if self.gpu.is_lost() => {
@@ -164,7 +164,7 @@ impl SleepRules {
                 state.store(reading, &result, met_fault);
                 // A derived figure may come from earlier samples, with no read at all.
                 let was_read = result.is_ok() && reading == source;
-                if was_read && !is_known_awake && self.gpu.restarts_sleep_timer(reading) {
+                if was_read && !is_known_awake && self.gpu.cost(reading) == Cost::RestartsTimer {
                     state.awake_until = Some(time::now() + STILL_AWAKE);
                 }
                 return result;
@@ -223,21 +223,22 @@ impl SleepRules {
         if self.gpu.wake() == Err(Error::Exhausted) {
             return;
         }
-        for reading in Reading::all(self.gpu.fan_count().unwrap_or(0)) {
-            if self.gpu.cost(reading) == Cost::Wakes && reading.value_asleep().is_none() {
-                self.refresh(reading);
-            }
-        }
+        self.refresh_all();
         // The next reading will find the GPU idle, and is to be a cheap one.
         self.activity_of_all();
         // Only now, so that a thread that asks meanwhile reads too and does not go without.
         self.state.lock().was_woken = true;
     }
 
-    fn refresh(&self, reading: Reading) {
-        let take = || window::in_background(|| reading.take(&*self.gpu));
-        let (result, met_fault) = noting_faults(take);
-        self.state.lock().store(reading, &result, met_fault);
+    /// Reads all that a sleeping GPU gives as last read.
+    fn refresh_all(&self) {
+        for reading in Reading::all(self.gpu.fan_count().unwrap_or(0)) {
+            if self.gpu.cost(reading).wakes() && reading.value_asleep().is_none() {
+                let take = || window::in_background(|| reading.take(&*self.gpu));
+                let (result, met_fault) = noting_faults(take);
+                self.state.lock().store(reading, &result, met_fault);
+            }
+        }
     }
 
     /// Runs a setter on a GPU that is awake.
@@ -253,11 +254,7 @@ impl SleepRules {
         }
         // The GPU may be asleep by the next call, which must not get a limit from before the change.
         if result.is_ok() {
-            for reading in Reading::all(self.gpu.fan_count().unwrap_or(0)) {
-                if is_settable(reading) && self.gpu.cost(reading) == Cost::Wakes {
-                    self.refresh(reading);
-                }
-            }
+            self.refresh_all();
         }
         result
     }
@@ -344,12 +341,6 @@ impl SleepRules {
     }
 }
 
-/// Whether a setter can change a reading that a sleeping GPU gives as last read.
-fn is_settable(reading: Reading) -> bool {
-    use Reading::*;
-    matches!(reading, PowerLimit(_) | FanPolicy(_) | MaxClock(_) | SupportedClocks(_))
-}
-
 impl State {
     fn find(&self, reading: Reading) -> Option<&Entry> {
         self.cache.iter().find(|entry| entry.reading == reading)
@@ -358,7 +349,7 @@ impl State {
     /// The result to serve in place of a read, if the GPU is being left alone.
     fn current(&self, reading: Reading) -> Option<Result<Value>> {
         self.idle?;
-        if self.spoilt.contains(&reading) {
+        if self.failed.contains(&reading) {
             return Some(Err(Error::NotSupported));
         }
         let entry = self.find(reading).filter(|entry| entry.is_current)?;
@@ -382,7 +373,7 @@ impl State {
             Err(Error::NotSupported) if met_fault => {
                 // Trying again would keep the GPU awake, for ever if the fault does not pass.
                 if self.idle.is_some() {
-                    self.spoilt.push(reading);
+                    self.failed.push(reading);
                 }
                 return;
             }
@@ -401,7 +392,7 @@ impl State {
 
     fn set_idle(&mut self, idle: Option<Idle>) {
         self.idle = idle;
-        self.spoilt.clear();
+        self.failed.clear();
         for entry in &mut self.cache {
             entry.is_current = false;
         }

@@ -17,7 +17,7 @@ use crate::{
     gpu::{Error, Result},
     machine::Dir,
     os::{paths, process},
-    util::{sort, time},
+    util::time,
 };
 
 /// The newest format that this release reads. A file without a `version` has format 1.
@@ -118,7 +118,7 @@ pub fn parse(settings: &mut Settings, text: &str) -> Result<(), SettingsError> {
         .iter()
         .map(|(key, value)| (keys::normalized(key.get_ref()), value))
         .collect();
-    sort::by_key(&mut entries, |(key, _)| (key != "version", key == "gpu"));
+    entries.sort_by_key(|(key, _)| (key != "version", key == "gpu"));
     for (key, value) in entries {
         let at_value = |problem: String| refuse(value.span().start, &problem);
         match (key.as_str(), value.get_ref()) {

@@ -10,10 +10,7 @@ use super::{
     overdrive::{Ends, Overdrive},
     unsupported_if_refused,
 };
-use crate::{
-    gpu::{Clock, Error, Frequency, Gpu, LockChoices, Result},
-    util::sort,
-};
+use crate::gpu::{Clock, Error, Frequency, Gpu, LockChoices, Result};
 
 const MODE: &str = "power_dpm_force_performance_level";
 
@@ -25,7 +22,7 @@ impl Levels {
     fn read(gpu: &AmdGpu, clock: Clock) -> Result<Self> {
         let mut levels: Vec<_> =
             clock_table::read(gpu.dir(), clock, |table| Ok(table.levels().collect()))?;
-        sort::by_key(&mut levels, |level| level.1);
+        levels.sort_by_key(|level| level.1);
         if levels.is_empty() { Err(Error::NotSupported) } else { Ok(Self(levels)) }
     }
 

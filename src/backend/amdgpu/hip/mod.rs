@@ -2,8 +2,6 @@
 
 pub mod diagnose;
 mod release;
-pub mod uuid;
-pub mod visibility;
 
 use std::{
     env,
@@ -15,11 +13,17 @@ use release::{Override, Rejection, Release};
 
 use super::{kfd::Node, names};
 use crate::{
-    backend::Request,
+    backend::{
+        Request,
+        amd::{
+            uuid,
+            visibility::{self, variable},
+        },
+    },
     gpu::{HipDevice, Identity, Runtime},
     machine::Dir,
     os::{loader, paths},
-    util::{sort, visible_devices},
+    util::visible_devices,
 };
 
 /// The variables that decide what HIP lists.
@@ -27,11 +31,6 @@ const VARIABLES: [&str; 4] =
     [visibility::ROCR, visibility::HIP, visible_devices::VARIABLE, release::OVERRIDE];
 const LIBRARY_NAMES: [&str; 4] =
     ["libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5", release::LIBRARY];
-
-/// A variable's value, whatever its encoding.
-pub fn variable(name: &str) -> Option<String> {
-    Some(env::var_os(name)?.to_string_lossy().into_owned())
-}
 
 pub fn fingerprint(root: &Dir, hasher: &mut DefaultHasher) {
     for name in VARIABLES.iter().chain([&names::TABLE_PATHS]) {
@@ -58,7 +57,7 @@ pub fn library(request: &Request) -> Option<PathBuf> {
 /// Gives each GPU with a KFD node its UUIDs and its place in HIP's list.
 pub fn place(mut gpus: Vec<(&mut Identity, &Node)>, library: Option<&Path>, is_zluda: bool) {
     // To ROCr, a GPU that is out of reach does not exist. Those come last, and get no place.
-    sort::by_key(&mut gpus, |(identity, node)| (identity.out_of_reach.is_some(), node.number));
+    gpus.sort_by_key(|(identity, node)| (identity.out_of_reach.is_some(), node.number));
     let in_reach = gpus.iter().filter(|(identity, _)| identity.out_of_reach.is_none());
     let nodes: Vec<&Node> = in_reach.map(|(_, node)| *node).collect();
     let mut hip = Hip::new(&nodes, library.and_then(Release::of));

@@ -72,7 +72,7 @@ impl State {
 
 fn is_simulated() -> bool {
     #[cfg(any(test, feature = "simulation"))]
-    if crate::simulation::world().is_some() {
+    if crate::util::world::current().is_some() {
         return true;
     }
     false
@@ -126,7 +126,7 @@ impl Device {
         if state.has(job) {
             return true;
         }
-        if self.0.sampler.forbidden.load(Relaxed) || self.identity().is_constant {
+        if self.0.sampler.forbidden.load(Relaxed) || self.identity().is_declared {
             return false;
         }
         if is_simulated() {
@@ -173,7 +173,7 @@ impl Device {
 
     fn lane(&self, is_blocking: bool) -> Lane {
         let identity = self.identity();
-        let needs_hosts = identity.keeps_descriptors || identity.nvml_index.is_some();
+        let needs_hosts = self.gpu().uses_hosts_descriptors();
         Lane {
             device: identity.shared_power.map_or(identity.pci.address, |shared| shared.sensor),
             is_blocking,

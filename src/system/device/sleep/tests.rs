@@ -67,7 +67,8 @@ impl Gpu for Fake {
 
     fn cost(&self, reading: Reading) -> Cost {
         match reading {
-            Reading::Utilization(Engine::Graphics) | Reading::Temperature(_) => Cost::Wakes,
+            Reading::Utilization(Engine::Graphics) => Cost::RestartsTimer,
+            Reading::Temperature(_) => Cost::Wakes,
             _ => Cost::Absent,
         }
     }
@@ -82,10 +83,6 @@ impl Gpu for Fake {
         let mut hardware = self.hardware.lock().unwrap();
         hardware.presence_checks += 1;
         hardware.is_unplugged
-    }
-
-    fn restarts_sleep_timer(&self, reading: Reading) -> bool {
-        matches!(reading, Reading::Utilization(_))
     }
 
     fn wake(&self) -> Result<()> {

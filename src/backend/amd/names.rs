@@ -57,8 +57,8 @@ pub fn name(
 
 fn in_tables(root: &Dir, hip: Option<&Path>, device: u16, revision: u8) -> Option<String> {
     let in_folder = |folder: Dir| {
-        let mut table = folder.whole(TABLE, 4 << 20).ok()?;
-        look_up(text::clean(&mut table).ok()?, device, revision)
+        let table = folder.whole(TABLE, 4 << 20).ok()?;
+        look_up(&text::clean(&table).ok()?, device, revision)
     };
     // A HIP from conda brings its own libdrm, whose table may spell a name otherwise.
     let beside_hip = hip.and_then(|library| library.ancestors().nth(2));

@@ -12,7 +12,7 @@ use crate::{
         Celsius, Clock, Engine, Error, Frequency, Gpu, Limit, Percent, Power, Result, Sensor,
         Threshold,
     },
-    machine::{remember, trail},
+    machine::{access_log, remember},
 };
 
 const WATT: u32 = 1000;
@@ -32,7 +32,7 @@ fn is_within<T: Clone + PartialOrd>(
     value: T,
     work_out: impl Fn() -> RangeInclusive<T>,
 ) -> bool {
-    let work_out = || trail::unrecorded(&work_out);
+    let work_out = || access_log::unrecorded(&work_out);
     remember(known, || Ok(work_out())).is_ok_and(|range| range.contains(&value))
         || work_out().contains(&value)
 }

@@ -15,6 +15,11 @@ pub const HIDDEN_BY_HIP: &str = "a visibility variable, HIP_VISIBLE_DEVICES, hid
 /// What C's `isspace` accepts.
 const BLANKS: [char; 6] = [' ', '\t', '\n', '\x0b', '\x0c', '\r'];
 
+/// A variable's value, whatever its encoding.
+pub fn variable(name: &str) -> Option<String> {
+    Some(std::env::var_os(name)?.to_string_lossy().into_owned())
+}
+
 /// `ROCR_VISIBLE_DEVICES`. An invalid or repeated entry ends the list.
 pub fn rocr_filter(list: &str, unique_ids: &[Option<u64>]) -> Vec<usize> {
     let mut chosen = Vec::new();
