@@ -27,9 +27,6 @@ WINDOWS_FILES = {
     "bin/nvidia-smi.exe": "bin/nvidia-smi.exe",
     "include/nvml.h": "include/nvml.h",
 }
-# The programs that go on the environment's PATH. SD.Next skips its ZLUDA set-up if it finds nvidia-smi.
-LINUX_SCRIPTS = ["omnivml", "nvidia-smi"]
-WINDOWS_SCRIPTS = ["omnivml.exe"]
 
 TREE = "target/wheel/dist"
 
@@ -48,11 +45,20 @@ class NativeFiles(BuildHookInterface):  # type: ignore[type-arg]
         shutil.rmtree(package, ignore_errors=True)
         for name, source in (WINDOWS_FILES if is_windows else LINUX_FILES).items():
             copy(tree / source, package / name)
+        self.copy_hook(package / "python")
         build_data["force_include"][str(package)] = "omnivml"
-        for program in WINDOWS_SCRIPTS if is_windows else LINUX_SCRIPTS:
-            build_data["shared_scripts"][str(tree / "bin" / program)] = program
+        # Not nvidia-smi: installers such as uv and SD.Next take it on PATH for a sign of CUDA.
+        program = "omnivml.exe" if is_windows else "omnivml"
+        build_data["shared_scripts"][str(tree / "bin" / program)] = program
         if "WHEEL_NOTICES" in os.environ:
             build_data["force_include"][os.environ["WHEEL_NOTICES"]] = "omnivml/THIRD-PARTY.txt"
+
+    def copy_hook(self, folder: Path) -> None:
+        """The copy that `omnivml run` brings to other Pythons."""
+        copy(Path(self.root, "packaging/sitecustomize.py"), folder / "sitecustomize.py")
+        for file in Path(self.root, "packaging/python/_omnivml_hook").iterdir():
+            if file.is_file():
+                copy(file, folder / "_omnivml_hook" / file.name)
 
     def compile(self, platform: str) -> Path:
         if platform.startswith("linux"):

@@ -1,71 +1,71 @@
-"""How programs find NVML and CUDA on Windows. `_linux` has the same public names."""
+"""How programs find NVML and CUDA on Windows."""
 
-# Every program that imports `ctypes` pays for this module too: see `__init__`.
 import _ctypes
+import ctypes
 import os
 import sys
 
+from _omnivml_hook import library
+
 assert sys.platform == "win32"
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
+NVML = "nvml.dll"
+# The variable that gives a child the library, and the folder of the wheel that goes on it.
+LIBRARY_PATH, LIBRARY_FOLDER = "PATH", "bin"
 
-# Clients ask for NVML by its full path, so loading ours early would serve none of them. By the time
-# that one asks, SD.Next has also loaded its ZLUDA.
-LOADS_AT_ONCE = False
-
-# ZLUDA's launchers send a request for any path that ends in `nvml.dll` to their own library. Under
-# this name it also stays out of sight of native code, such as ComfyUI's, which pages models by it.
-_LIBRARY = os.path.join(os.path.dirname(os.path.abspath(__file__)), "omnivml.dll")
 _LOAD_LIBRARY_SEARCH_SYSTEM32 = 0x800
 # Each release of ZLUDA has this beside its `nvcuda.dll`, and its launcher puts it in the process.
 _REDIRECTOR = "zluda_redirect.dll"
-
-# The interpreter's own, from before the hook puts another in its place.
-open_library = _ctypes.LoadLibrary
 
 
 def is_nvml(name: str) -> bool:
     """Whether it names NVIDIA's library. A copy elsewhere, such as ZLUDA's, is meant as it is."""
     folder, file = os.path.split(os.path.normcase(name))
     nvidias_folders = ("\\system32", "\\nvidia corporation\\nvsmi")
-    return file in ("nvml.dll", "nvml") and (folder == "" or folder.endswith(nvidias_folders))
+    return file in (NVML, "nvml") and (folder == "" or folder.endswith(nvidias_folders))
 
 
-def load_ours() -> None:
-    open_ours(_LIBRARY)
+def load(path: str) -> None:
+    _ctypes.LoadLibrary(path, _LOAD_LIBRARY_SEARCH_SYSTEM32)
 
 
-def open_ours(name: "Any", *flags: int) -> int:
-    return open_library(_LIBRARY, _LOAD_LIBRARY_SEARCH_SYSTEM32)
+def not_found(name: str) -> OSError:
+    return FileNotFoundError(f"Could not find module '{name}' (or one of its dependencies).")
 
 
-def open_as_without_us(name: "Any", *flags: int) -> int:
-    return open_library(name, *flags)
+def hook_holds_the_name() -> bool:
+    """Never: the hook's copy has another file name."""
+    return False
 
 
-def nvml_function(name: str) -> "Any":
-    import ctypes
+def find_nvml() -> "list[str]":
+    """The first library on PATH if it is ours, as under `omnivml run`, then those of NVIDIA's driver.
 
-    return ctypes.CDLL(_LIBRARY)[name]
-
-
-def has_nvml() -> bool:
-    """In either place where NVIDIA's driver puts it, as pynvml spells them."""
+    Python does not search PATH for libraries, so any other there is out of its programs' reach.
+    """
     programs = os.environ.get("PROGRAMFILES", "C:\\Program Files")
-    folders = (_system32(), os.path.join(programs, "NVIDIA Corporation", "NVSMI"))
-    return any(os.path.exists(os.path.join(folder, "nvml.dll")) for folder in folders)
+    folders = [_system32(), os.path.join(programs, "NVIDIA Corporation", "NVSMI")]
+    for folder in filter(os.path.isabs, os.get_exec_path()):
+        if os.path.exists(os.path.join(folder, NVML)):
+            if library.is_ours(os.path.join(folder, NVML)):
+                folders.insert(0, folder)
+            break
+    return list(filter(os.path.exists, (os.path.join(folder, NVML) for folder in folders)))
 
 
-def loader_finds_ours() -> bool:
-    """Python does not search PATH for libraries, so `omnivml run` puts none in its way."""
+def has_nvidias_driver() -> bool:
+    """No file tells: its library stays in System32 after the card has gone."""
     return False
 
 
 def may_have_gpu() -> bool:
     """No file tells, so the library is asked."""
     return True
+
+
+def drivers() -> "dict[str, str]":
+    """The table's `reads` names drivers of Linux."""
+    return {}
 
 
 def has_cuda() -> bool:
@@ -89,8 +89,6 @@ def _find_cuda() -> "str | None":
 
 
 def _loaded_path(name: str) -> "str | None":
-    import ctypes
-
     # An object of our own, as the program may have given `ctypes.windll`'s functions other types.
     kernel32 = ctypes.WinDLL("kernel32")
     kernel32.GetModuleHandleW.restype = ctypes.c_void_p
