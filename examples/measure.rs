@@ -1,10 +1,10 @@
-//! Runs a command, then prints the energy that each GPU used meanwhile and any faults and resets.
+//! Runs a command, then prints the energy that each GPU used meanwhile.
 //!
 //! `cargo run --example measure -- python train.py`
 
-use std::{env, error, process::Command, time::Duration};
+use std::{env, error, process::Command};
 
-use omnivml::{EventSet, Settings, System};
+use omnivml::{Settings, System};
 
 fn main() -> Result<(), Box<dyn error::Error>> {
     let mut command = env::args_os().skip(1);
@@ -12,12 +12,6 @@ fn main() -> Result<(), Box<dyn error::Error>> {
 
     // A device stays usable without its `System`.
     let gpus = System::discover(&Settings::load()?)?.devices().to_vec();
-    let events = EventSet::new();
-    for gpu in &gpus {
-        if gpu.reports_incidents() {
-            events.add(gpu)?;
-        }
-    }
     // On a GPU without an energy counter, this first call starts the sampling of its power.
     let before: Vec<_> = gpus.iter().map(|gpu| gpu.energy()).collect();
 
@@ -28,9 +22,6 @@ fn main() -> Result<(), Box<dyn error::Error>> {
             (Ok(before), Ok(after)) => println!("GPU {}: {}", gpu.index(), after.since(before)),
             (Err(error), _) | (_, Err(error)) => println!("GPU {}: {error}", gpu.index()),
         }
-    }
-    while let Some(event) = events.wait(Duration::ZERO)? {
-        println!("GPU {}: {}", event.device.index(), event.incident);
     }
     std::process::exit(status.code().unwrap_or(1));
 }

@@ -53,8 +53,7 @@ mod util;
 
 pub use gpu::{Error, Result};
 pub use system::{
-    Device, Event, EventSet, LogLevel, Sample, Series, Settings, SettingsError, System, Topology,
-    Versions,
+    Device, LogLevel, Sample, Series, Settings, SettingsError, System, Topology, Versions,
 };
 
 /// What the C library's crate needs beyond the API. It changes without notice.
@@ -63,7 +62,7 @@ pub mod internal {
     pub use crate::{
         backend::NVIDIA,
         machine::{Dir, power_supply},
-        os::{affinity, bit_mask, drivers, thread},
+        os::{affinity, bit_mask, drivers, thread, wait},
         system::{
             reuse::{Conditions, Discovery},
             zluda::Zluda,

@@ -4,7 +4,7 @@ use crate::{
     Settings,
     backend::{
         amd::{names, visibility},
-        amdgpu::{clock_table, control, kfd, metrics, pcie, ras},
+        amdgpu::{clock_table, control, kfd, metrics, ras},
         declared,
         intel::{self, clients::Connection, pmu},
         tegra::{self, board, nvmap},
@@ -28,7 +28,6 @@ pub const PARSERS: &[Parser] = &[
     Parser { name: "text", sample: b"0-3,8\n\0", check: plain_text },
     Parser { name: "clock_table", sample: b"S: 19Mhz\n0: 500Mhz\n1: 31Mhz *\n2: 2219Mhz\n", check: clock_table },
     Parser { name: "overdrive", sample: b"OD_SCLK:\n0: 500Mhz\n1: 2735Mhz\nOD_RANGE:\nSCLK: 500Mhz 5000Mhz", check: overdrive },
-    Parser { name: "pcie_bw", sample: b"11886 2528 256", check: pcie_bw },
     Parser { name: "ras_counts", sample: b"ue: 1\nce: 20\nde: 7", check: ras_counts },
     Parser { name: "retired_page", sample: b"0x00000010 : 0x00001000 : R", check: retired_page },
     Parser {
@@ -133,14 +132,6 @@ fn overdrive(bytes: &[u8]) {
         // The range that overdrive allows is not what it is set to.
         let with_range = format!("{text}\nOD_RANGE:\nSCLK: 5999Mhz 6000Mhz");
         assert_eq!(clock_table::overdrive_top(&with_range, Clock::Graphics), Ok(top));
-    }
-}
-
-fn pcie_bw(bytes: &[u8]) {
-    const CAPACITY: u64 = 16_000_000_000;
-    if let Ok(traffic) = pcie::from_packets(&lossy(bytes), CAPACITY) {
-        assert!(traffic.received.0 <= CAPACITY && traffic.sent.0 <= CAPACITY);
-        assert_eq!(lossy(bytes).split_whitespace().count(), 3);
     }
 }
 

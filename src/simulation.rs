@@ -12,7 +12,7 @@ use crate::{
 
 /// Does what the sampler's thread would do at this moment. Call it every 50 ms of simulated time.
 pub fn sample(system: &System) {
-    for device in system.devices() {
+    for device in system.all_devices() {
         device.run_sampling_jobs();
     }
 }
@@ -34,10 +34,11 @@ impl Session {
         if !self.last.as_ref().is_some_and(|last| last.is_current(&conditions)) {
             let found = Discovery::new(conditions, 0, self.last.as_ref())?;
             found.system.check_driver()?;
+            found.system.begin_session(self.system());
             self.last = Some(found);
         }
         let system = self.system().expect("it has just been stored");
-        system.allow_sampling(true);
+        system.begin_session(None);
         Ok(system)
     }
 
@@ -49,7 +50,7 @@ impl Session {
     /// As the last `nvmlShutdown`.
     pub fn shutdown(&self) {
         if let Some(system) = self.system() {
-            system.allow_sampling(false);
+            system.end_session();
         }
     }
 }

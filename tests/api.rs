@@ -1,6 +1,6 @@
 //! The Rust API as a program outside the crate uses it.
 
-use std::{fmt::Debug, hash::Hash, time::Duration};
+use std::{fmt::Debug, hash::Hash};
 
 use omnivml::{gpu::*, *};
 
@@ -114,20 +114,11 @@ fn a_system_and_its_devices_can_be_shown() {
     );
 }
 
-#[test]
-fn a_gpu_without_events_is_refused_and_the_wait_ends_empty() {
-    let (system, events) = (declared("t4"), EventSet::new());
-    assert_eq!(events.add(&system.devices()[0]), Err(Error::NotSupported));
-    let (start, timeout) = (std::time::Instant::now(), Duration::from_millis(120));
-    assert!(events.wait(timeout).unwrap().is_none());
-    assert!(start.elapsed() >= timeout);
-}
-
 /// It is the compiler that checks these.
 const _: fn() = || {
     fn shared<T: Debug + Send + Sync + 'static>() {}
     fn value<T: Clone + Debug + Eq + Hash + Send + Sync>() {}
-    shared::<(System, Device, EventSet, Event, Settings, SettingsError)>();
+    shared::<(System, Device, Settings, SettingsError)>();
     value::<(Bytes, Percent, Celsius, Power, Energy, Frequency, Rpm, Version, Versions, Error)>();
-    value::<(Memory, Load, Process, Peer, PciInfo, Throttling, Sample, Series, Sensor, Incident)>();
+    value::<(Memory, Load, Process, Peer, PciInfo, Throttling, Sample, Series, Sensor)>();
 };

@@ -109,9 +109,6 @@ fn every_use_points_down() {
 
     let mut faults = Vec::new();
     for (file, code) in &files {
-        if file.starts_with("os/") {
-            continue;
-        }
         let wrong = wrong_uses(file, code, &backends);
         faults.extend(wrong.iter().map(|used| format!("src/{file} uses {used}")));
     }

@@ -30,7 +30,7 @@ jobs:
       - name: Install the tools without which tests would skip
         run: |
           sudo apt-get update -qq
-          sudo apt-get install -qq --no-install-recommends strace valgrind
+          sudo apt-get install -qq --no-install-recommends libsocket-wrapper strace valgrind
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: make test
 

@@ -4,23 +4,8 @@ import re
 
 import pytest
 
-from testbed import GIB, REPO, kfd
-from testbed.run import compile_c, run, run_unchecked
-
-# The stand-in's events come from within the process, so a thread of the test's raises them.
-RAISE_EVENTS = """
-#include <pthread.h>
-#include <unistd.h>
-void kfd_fault(unsigned gpu, const char *task), kfd_reset(unsigned gpu);
-static void *raise_events(void *unused) {
-    for (;; usleep(10000)) kfd_fault(40001, "train"), kfd_reset(40002);
-    return unused;
-}
-__attribute__((constructor)) static void start(void) {
-    pthread_t thread;
-    pthread_create(&thread, NULL, raise_events, NULL);
-}
-"""
+from testbed import GIB, REPO
+from testbed.run import run, run_unchecked
 
 
 @pytest.fixture(scope="module")
@@ -59,13 +44,5 @@ def test_a_device_samples_without_its_system(examples, radeon, monkeypatch, thre
     assert (joules > 30) == is_seen
 
 
-def test_measure_tells_faults_and_resets_and_passes_on_the_status(examples, machine, tmp_path):
-    machine.add_radeon("0000:03:00.0")
-    machine.add_radeon("0000:04:00.0")
-    (tmp_path / "raise.c").write_text(RAISE_EVENTS)
-    flags = ["-shared", "-fPIC", "-pthread"]
-    raiser = compile_c(tmp_path / "raise.c", tmp_path / "raise.so", *flags)
-    preload = f"LD_PRELOAD={kfd.install(machine, tmp_path)}:{raiser}"
-    result = run_unchecked("env", preload, examples / "measure", "sh", "-c", "sleep 0.5; exit 3")
-    assert result.returncode == 3
-    assert set(result.stdout.splitlines()[2:]) == {"GPU 0: page fault", "GPU 1: reset"}
+def test_measure_passes_on_the_status(examples, radeon):
+    assert run_unchecked(examples / "measure", "sh", "-c", "exit 3").returncode == 3

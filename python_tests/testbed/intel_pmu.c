@@ -22,7 +22,7 @@
 
 enum { TYPE = 23, CPU = 3, XE_ACTIVE_TICKS = 2, XE_TOTAL_TICKS = 3 };
 
-/* By descriptor. Each thread has its own, so a counter read from another thread is no counter. */
+/* By descriptor, of which a thread has one run of under 512. Each thread has its own, so a counter read from another thread is no counter. */
 static __thread struct counter {
     uint64_t config, format, opened, last;
     double count;
@@ -65,9 +65,9 @@ static long open_event(struct perf_event_attr *attr, int pid, int cpu, int group
     if (attr->disabled || attr->read_format & ~PERF_FORMAT_TOTAL_TIME_ENABLED) abort();
     if (rate(attr->config) < 0) return rate(attr->config);
     int fd = open(getenv("PMU"), flags & PERF_FLAG_FD_CLOEXEC ? O_CLOEXEC : 0);
-    if (fd < 0 || fd >= 512) abort();
+    if (fd < 0) abort();
     uint64_t now = nanoseconds();
-    counters[fd] = (struct counter){attr->config, attr->read_format, now, now, 0};
+    counters[fd % 512] = (struct counter){attr->config, attr->read_format, now, now, 0};
     return fd;
 }
 
@@ -89,14 +89,14 @@ long syscall(long number, ...) {
 }
 
 ssize_t read(int fd, void *buffer, size_t size) {
-    if (fd < 0 || fd >= 512 || !counters[fd].opened) {
+    if (fd < 0 || !counters[fd % 512].opened) {
         ssize_t length = syscall(SYS_read, fd, buffer, size);
         /* The idle time of a GT that never works. It runs fast, so that no pause makes it lag. */
         if (length == 7 && size > 30 && !memcmp(buffer, "always\n", 7))
             return sprintf(buffer, "%llu\n", nanoseconds() / 10000ULL);
         return length;
     }
-    struct counter *counter = &counters[fd];
+    struct counter *counter = &counters[fd % 512];
     uint64_t now = nanoseconds();
     counter->count += rate(counter->config) * (now - counter->last);
     counter->last = now;
@@ -108,12 +108,12 @@ ssize_t read(int fd, void *buffer, size_t size) {
 }
 
 int close(int fd) {
-    if (fd >= 0 && fd < 512) counters[fd].opened = 0;
+    if (fd >= 0) counters[fd % 512].opened = 0;
     return syscall(SYS_close, fd);
 }
 
 /* With $PMU_IS_LIVE the test's folders pass for the kernel's. */
-int statfs(const char *path, struct statfs *out) {
+int statfs64(const char *path, struct statfs64 *out) {
     long result = syscall(SYS_statfs, path, out);
     if (getenv("PMU_IS_LIVE") && strstr(path, "/event_source/")) out->f_type = SYSFS_MAGIC;
     return result;

@@ -9,7 +9,7 @@ import struct
 from collections.abc import Callable
 from pathlib import Path
 
-from testbed import GIB, MIB, kfd, wddm
+from testbed import GIB, MIB, wddm
 from testbed.machine import Card, Machine, link, properties, write
 from testbed.mi300 import add_mi300x, gpu_metrics, kfd_nodes
 from testbed.run import compile_c
@@ -35,15 +35,15 @@ def add_amdgpu_extras(machine: Machine, card: Card) -> None:
 
 
 def radeon(machine: Machine, scratch: Path) -> Variables:
-    # The second is a Vega: later Radeons do not count their PCIe traffic.
+    # The second is a Vega, on which HIP's work shows in a process's load.
     for bus, gfx in [(3, 110000), (4, 90000)]:
         card = machine.add_radeon(f"0000:0{bus}:00.0", gfx=gfx, unique_id=bus)
         add_amdgpu_extras(machine, card)
         add_slot_and_display(card)
         # Version 1.3, whose last field is the throttle bits. All ones means "not measured".
         header = struct.pack("<HBB", 120, 1, 3)
-        card.set(gpu_metrics=header.ljust(112, b"\xff") + bytes(8), pcie_bw="4000 400 256")
-    return {"LD_PRELOAD": kfd.install(machine, scratch)}
+        card.set(gpu_metrics=header.ljust(112, b"\xff") + bytes(8))
+    return {}
 
 
 def instinct(machine: Machine, scratch: Path) -> Variables:
@@ -52,8 +52,6 @@ def instinct(machine: Machine, scratch: Path) -> Variables:
         [{"vcn_busy": [10] * 4, "jpeg_busy": [5] * 32}],
         residency=[0] * 6,
         energy_accumulator=10**9,
-        pcie_bandwidth_inst=16_384,
-        pcie_bandwidth_acc=10**11,
         xgmi_link_width=16,
         xgmi_link_speed=32,
     )
@@ -67,7 +65,7 @@ def instinct(machine: Machine, scratch: Path) -> Variables:
         (node,) = kfd_nodes(machine, card)
         facts = (node / "properties").read_text().replace("unique_id 0", f"unique_id {bus}")
         write(node, {"io_links/0/properties": xgmi, "properties": facts.strip()})
-    return {"LD_PRELOAD": kfd.install(machine, scratch)}
+    return {}
 
 
 def old_radeon(machine: Machine, scratch: Path) -> Variables:

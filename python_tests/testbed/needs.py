@@ -16,6 +16,11 @@ import pytest
 # some distributions forbid tracing or user namespaces, though the programs are installed.
 TOOLS = {
     "c++": ("c++ --version", "needs a C++ compiler"),
+    "chrt": ("chrt --fifo 1 true", "needs the right to run in real time"),
+    "socket_wrapper": (
+        "LD_PRELOAD=libsocket_wrapper.so grep -q socket_wrapper /proc/self/maps",
+        "needs socket_wrapper",
+    ),
     "strace": ("strace -o /dev/null true", "needs strace, and the right to trace"),
     "unshare": ("unshare -Urmn mount -t tmpfs none /sys", "needs user namespaces"),
     "valgrind": ("valgrind --version", "needs Valgrind"),

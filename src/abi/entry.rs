@@ -23,7 +23,7 @@ use super::{
 use omnivml::{
     Device, Result,
     gpu::return_code_text,
-    internal::{nvidia::Library, thread},
+    internal::{background, nvidia::Library, thread},
     log,
     nvml::*,
 };
@@ -122,6 +122,19 @@ pub fn guard(call: &Call, route: &Route) -> nvmlReturn_t {
         IS_IN_A_CALL.set(is_nested);
         result.unwrap_or(NVML_ERROR_UNKNOWN)
     })
+}
+
+/// An exit handler. Energy's threads outlive a shutdown, and must not be in a vendor's library
+/// when its destructors run.
+/// cbindgen:ignore
+pub extern "C" fn stop_threads() {
+    // A signal handler may have called `exit` while this thread holds a lock.
+    if !IS_IN_A_CALL.get() {
+        let _ = panic::catch_unwind(|| {
+            background::stop_all();
+            background::wait_for_stopped();
+        });
+    }
 }
 
 fn run(call: &Call, route: &Route) -> nvmlReturn_t {

@@ -1,40 +1,32 @@
-//! The event sets that C callers hold, by their handles.
+//! The event sets that C callers hold.
 
 use std::{
-    collections::BTreeMap,
-    mem,
-    sync::{
-        Arc,
-        atomic::{AtomicUsize, Ordering::Relaxed},
-    },
+    collections::BTreeSet,
+    sync::atomic::{AtomicUsize, Ordering::Relaxed},
 };
 
-use super::status::{INVALID_ARGUMENT, Status};
-use omnivml::{EventSet, internal::ForkLocal};
+use omnivml::internal::ForkLocal;
 
 /// A handle is a number, not an address. None is used twice, so one that was freed is never
 /// mistaken for another, and no small integer is one.
 static NEXT_HANDLE: AtomicUsize = AtomicUsize::new(0x4556_0001);
 /// A forked child has none of its parent's.
-static SETS: ForkLocal<BTreeMap<usize, Arc<EventSet>>> = ForkLocal::new();
+static SETS: ForkLocal<BTreeSet<usize>> = ForkLocal::new();
 
 pub fn create() -> usize {
     let handle = NEXT_HANDLE.fetch_add(1, Relaxed);
-    SETS.lock().insert(handle, Arc::default());
+    SETS.lock().insert(handle);
     handle
 }
 
-pub fn find(handle: usize) -> Status<Arc<EventSet>> {
-    SETS.lock().get(&handle).cloned().ok_or(INVALID_ARGUMENT)
+pub fn exists(handle: usize) -> bool {
+    SETS.lock().contains(&handle)
 }
 
-pub fn free(handle: usize) -> Status {
-    let set = SETS.lock().remove(&handle);
-    if set.is_some() { Ok(()) } else { Err(INVALID_ARGUMENT) }
+pub fn free(handle: usize) {
+    SETS.lock().remove(&handle);
 }
 
 pub fn free_all() {
-    // The lock is let go before the sets close their queues.
-    let sets = mem::take(&mut *SETS.lock());
-    drop(sets);
+    SETS.lock().clear();
 }

@@ -27,7 +27,8 @@ pub unsafe extern "C" fn nvmlInitWithFlags(flags: c_uint) -> nvmlReturn_t {
     session::init(flags)
 }
 
-/// Takes one from the init count. At zero, sampling ends; handles work again after the next init.
+/// Takes one from the init count. At zero, only energy is still measured; handles work again after
+/// the next init.
 #[apply(entry)]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn nvmlShutdown() -> nvmlReturn_t {

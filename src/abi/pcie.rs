@@ -177,7 +177,7 @@ pub unsafe extern "C" fn nvmlDeviceGetPcieReplayCounter(
     answer(device, count, |gpu| Ok(gpu.pcie_replays()?.try_into().unwrap_or(c_uint::MAX)))
 }
 
-/// The link's traffic in KiB/s. NO_DATA until a driver that counts for a second has done so once.
+/// The link's traffic in KiB/s. Only NVIDIA's library measures it.
 #[apply(entry)]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn nvmlDeviceGetPcieThroughput(
@@ -189,7 +189,7 @@ pub unsafe extern "C" fn nvmlDeviceGetPcieThroughput(
         if counter >= NVML_PCIE_UTIL_COUNT {
             return Err(INVALID_ARGUMENT);
         }
-        let traffic = gpu.pcie_throughput()?.ok_or(Code(NVML_ERROR_NO_DATA))?;
+        let traffic = gpu.pcie_throughput()?;
         let bytes =
             if counter == NVML_PCIE_UTIL_TX_BYTES { traffic.sent } else { traffic.received };
         Ok((bytes.0 >> 10).try_into().unwrap_or(c_uint::MAX))

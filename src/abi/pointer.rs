@@ -379,11 +379,6 @@ impl Ptr<nvmlEventSetWait_v3_t> {
         // SAFETY: by the pointer contract.
         Ok(unsafe { (*self.0).timeoutMs })
     }
-
-    pub fn set_timeout(self, milliseconds: c_uint) -> Status {
-        const { assert!(std::mem::offset_of!(nvmlEventSetWait_v3_t, timeoutMs) == 0) };
-        self.set_prefix(milliseconds)
-    }
 }
 
 /// The text before the NUL, which must be among the first `limit` bytes.

@@ -4,11 +4,12 @@
 
 use std::{
     collections::HashMap,
-    sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize, Ordering},
+    ptr,
+    sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, AtomicUsize, Ordering},
 };
 
 use super::{
-    event_handles,
+    entry, event_handles,
     pointer::Handle,
     status::{Code, INVALID_ARGUMENT, Status},
 };
@@ -16,7 +17,7 @@ use omnivml::{
     Device, Error, Settings, System,
     gpu::{PciAddress, Uuid},
     internal::{Conditions, Discovery},
-    internal::{ForkLocal, background, log},
+    internal::{ForkLocal, background, log, thread},
     nvml::*,
 };
 
@@ -25,12 +26,11 @@ const MAX_HANDLES: usize = 8192;
 /// A handle is the address of an element here, so it is no other library's. None is ever touched.
 static HANDLES: [AtomicU64; MAX_HANDLES] = [const { AtomicU64::new(0) }; MAX_HANDLES];
 static COUNT: AtomicUsize = AtomicUsize::new(0);
-/// How often the count has left zero.
-static SESSIONS: AtomicUsize = AtomicUsize::new(0);
-static SNAPSHOT: AtomicPtr<Snapshot> = AtomicPtr::new(std::ptr::null_mut());
+static SNAPSHOT: AtomicPtr<Snapshot> = AtomicPtr::new(ptr::null_mut());
 /// The one that was made last, which knows every handle. An older one may be back in use.
-static NEWEST: AtomicPtr<Snapshot> = AtomicPtr::new(std::ptr::null_mut());
-/// Held by init and shutdown.
+static NEWEST: AtomicPtr<Snapshot> = AtomicPtr::new(ptr::null_mut());
+/// Held while the count changes. Discovery and NVIDIA's library call the loader, so they run
+/// outside it: see the lock order in `os/fork.rs`.
 static LIFE_CYCLE: ForkLocal<()> = ForkLocal::new();
 
 /// What makes a GPU the same one in the next snapshot: its address, its ids, and the board's own
@@ -96,70 +96,109 @@ fn current() -> Status<&'static Snapshot> {
     }
 }
 
-/// A number that changes with each first init.
-pub fn number() -> usize {
-    SESSIONS.load(Ordering::Acquire)
-}
-
 /// `flags` are those of `nvmlInitWithFlags`.
 pub fn init(flags: u32) -> Status {
-    let _held = LIFE_CYCLE.lock();
-    if let Ok(system) = system() {
-        system.nvidia.init_again(flags)?;
-    } else {
-        // A setting that cannot be understood is the one thing that the library prints unasked.
-        let settings = Settings::load().map_err(|error| {
-            if error.is_exhaustion {
-                return Error::Exhausted.into();
-            }
-            log::print(format_args!("{error}"));
-            Code(NVML_ERROR_UNKNOWN)
-        })?;
-        refresh(settings, flags)?.found.system.allow_sampling(true);
-        SESSIONS.fetch_add(1, Ordering::AcqRel);
+    loop {
+        let held = LIFE_CYCLE.lock();
+        if let Ok(system) = system() {
+            COUNT.fetch_add(1, Ordering::AcqRel);
+            drop(held);
+            return Ok(system.nvidia.init_again(flags).inspect_err(|_| _ = leave())?);
+        }
+        let (settings, last) = (load_settings()?, latest());
+        drop(held);
+
+        let found = find_gpus(settings, flags, last)?;
+        let held = LIFE_CYCLE.lock();
+        if system().is_err() && latest().map(ptr::from_ref) == last.map(ptr::from_ref) {
+            let snapshot = match found {
+                Found::New(discovery) => Snapshot::create(discovery)?,
+                Found::Known(snapshot, Some(ref discovery)) => {
+                    snapshot.found.carry_on_from(discovery);
+                    snapshot
+                }
+                Found::Known(snapshot, None) => snapshot,
+            };
+            snapshot.found.system.begin_session(last.map(|last| &last.found.system));
+            SNAPSHOT.store(ptr::from_ref(snapshot).cast_mut(), Ordering::Release);
+            COUNT.fetch_add(1, Ordering::AcqRel);
+            drop(held);
+            background::wait_for_stopped();
+            return Ok(());
+        }
+        // Another thread was first. A discovery undoes its own init when it is dropped.
+        drop(held);
+        if let Found::Known(snapshot, _) = found {
+            let _ = snapshot.found.system.nvidia.shutdown();
+        }
     }
-    COUNT.fetch_add(1, Ordering::AcqRel);
-    Ok(())
 }
 
-/// The last snapshot if nothing has changed, else a new one. Either way NVIDIA's library gains one
-/// init, since a snapshot is never dropped.
-fn refresh(settings: Settings, flags: u32) -> Status<&'static Snapshot> {
+/// A setting that cannot be understood is the one thing that the library prints unasked.
+fn load_settings() -> Status<Settings> {
+    Settings::load().map_err(|error| {
+        if error.is_exhaustion {
+            return Error::Exhausted.into();
+        }
+        log::print(format_args!("{error}"));
+        Code(NVML_ERROR_UNKNOWN)
+    })
+}
+
+/// What a first init is to publish. Either way NVIDIA's library has gained one init for it.
+enum Found {
+    /// A snapshot that still holds, with the discovery that it took to tell, if any.
+    Known(&'static Snapshot, Option<Discovery>),
+    New(Discovery),
+}
+
+fn find_gpus(settings: Settings, flags: u32, last: Option<&'static Snapshot>) -> Status<Found> {
     let conditions = Conditions::now(settings);
     let usable = |system: &System| match system.check_driver() {
         Err(Error::NoDriver) if flags & NVML_INIT_FLAG_NO_GPUS != 0 => Ok(()),
         result => result,
     };
-    if let Some(last) = latest()
+    if let Some(last) = last
         && last.found.is_current(&conditions)
         && usable(&last.found.system).is_ok()
         && last.found.system.nvidia.resume(flags)
     {
-        return Ok(last);
+        return Ok(Found::Known(last, None));
     }
-    let found = Discovery::new(conditions, flags, latest().map(|last| &last.found))?;
-    usable(&found.system)?;
+    let discovery = Discovery::new(conditions, flags, last.map(|last| &last.found))?;
+    usable(&discovery.system)?;
     // A launcher may set another variable before each init. Only a new list is worth the memory.
-    let snapshot = match Snapshot::find(&found) {
-        Some(same) if same.found.system.nvidia.resume(flags) => {
-            same.found.carry_on_from(&found);
-            same
-        }
-        _ => Snapshot::create(found)?,
-    };
-    SNAPSHOT.store(std::ptr::from_ref(snapshot).cast_mut(), Ordering::Release);
-    Ok(snapshot)
+    Ok(match Snapshot::find(&discovery) {
+        Some(same) if same.found.system.nvidia.resume(flags) => Found::Known(same, Some(discovery)),
+        _ => Found::New(discovery),
+    })
 }
 
 pub fn shutdown() -> Status {
-    let _held = LIFE_CYCLE.lock();
-    let snapshot = current()?;
+    static KEEPS_NVIDIA: AtomicBool = AtomicBool::new(false);
+    let system = leave()?;
+    // One of that library's inits is kept for good if energy is measured through it.
+    if system.samples_through_nvidia() && !KEEPS_NVIDIA.swap(true, Ordering::Relaxed) {
+        return Ok(());
+    }
+    Ok(system.nvidia.shutdown()?)
+}
+
+/// Takes one from the count.
+fn leave() -> Status<&'static System> {
+    static HAS_EXIT_HANDLER: AtomicBool = AtomicBool::new(false);
+    let held = LIFE_CYCLE.lock();
+    let system = system()?;
     if COUNT.fetch_sub(1, Ordering::AcqRel) == 1 {
         event_handles::free_all();
-        background::end_residents();
-        snapshot.found.system.allow_sampling(false);
+        system.end_session();
+        drop(held);
+        background::wait_for_stopped();
+        if !HAS_EXIT_HANDLER.swap(true, Ordering::Relaxed) {
+            thread::at_exit(entry::stop_threads);
+        }
     }
-    Ok(snapshot.found.system.nvidia.shutdown()?)
+    Ok(system)
 }
 
 pub fn system() -> Status<&'static System> {
@@ -199,7 +238,7 @@ pub fn device(handle: Handle) -> Status<&'static Device> {
 pub fn handle(device: &Device) -> Status<nvmlDevice_t> {
     let snapshot = current()?;
     if let Some(theirs) = snapshot.found.system.nvidia.handle(device) {
-        return Ok(std::ptr::with_exposed_provenance_mut(theirs?));
+        return Ok(ptr::with_exposed_provenance_mut(theirs?));
     }
     let index = *snapshot.handles.get(&key(device)).ok_or(Error::Lost)?;
     Ok(HANDLES[index].as_ptr().cast())

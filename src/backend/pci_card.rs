@@ -47,11 +47,9 @@ impl Gpu for PciCard {
             | Temperature(_) | Threshold(_) | Power(_) | PowerLimit(_) | EnergyCounter
             | EnergyRange | Clock(_) | MaxClock(_) | RatedClock(_) | SupportedClocks(_)
             | LockChoices(_) | PerformanceState | Throttling | PcieLink(_) | PcieReplays
-            | PcieThroughput | SlowPcieThroughput | EccEnabled | EccErrors(_) | RetiredPages
-            | Processes | ComputeProcesses | ProcessesAsleep | EngineTimes | Occupancy
-            | ProcessUtilization | CoreCount | Peers | VbiosVersion | PartNumber | Serial => {
-                Cost::Absent
-            }
+            | PcieThroughput | EccEnabled | EccErrors(_) | RetiredPages | Processes
+            | ComputeProcesses | ProcessesAsleep | EngineTimes | Occupancy | ProcessUtilization
+            | CoreCount | Peers | VbiosVersion | PartNumber | Serial => Cost::Absent,
         }
     }
 

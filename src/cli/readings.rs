@@ -125,7 +125,7 @@ fn row(gpu: &Device, reading: Reading) -> Option<(&'static str, Take<'_>)> {
         }
         Reading::PcieReplays => row!("pcie.replays", gpu.pcie_replays().map(plain)),
         Reading::PcieThroughput => {
-            row!("pcie.throughput", gpu.wait_for_pcie_throughput().map(traffic))
+            row!("pcie.throughput", gpu.pcie_throughput().map(traffic))
         }
         Reading::EccEnabled => row!("ecc.enabled", gpu.ecc_enabled().map(plain)),
         Reading::EccErrors(scope) => {
@@ -159,7 +159,6 @@ fn row(gpu: &Device, reading: Reading) -> Option<(&'static str, Take<'_>)> {
         Reading::MemoryAsleep
         | Reading::ProcessesAsleep
         | Reading::ComputeProcesses
-        | Reading::SlowPcieThroughput
         | Reading::EnergyRange
         | Reading::RatedClock(_)
         | Reading::EngineTimes

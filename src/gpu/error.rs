@@ -2,6 +2,8 @@
 
 use std::io;
 
+use crate::os::{Failure, errno};
+
 /// Why a reading or a change failed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, thiserror::Error)]
 #[non_exhaustive]
@@ -41,7 +43,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 impl From<io::Error> for Error {
     /// Classifies a failed read.
     fn from(error: io::Error) -> Self {
-        crate::os::errno::of_read(&error)
+        errno::of_read(&error).into()
     }
 }
 
@@ -66,6 +68,20 @@ impl<T> Fallback<T> for Result<T> {
         match self {
             Err(Error::NotSupported) => Ok(None),
             other => other.map(Some),
+        }
+    }
+}
+
+#[doc(hidden)]
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        match failure {
+            Failure::Busy => Self::Unavailable,
+            Failure::Denied => Self::NoPermission,
+            Failure::Gone => Self::Lost,
+            Failure::Exhausted => Self::Exhausted,
+            Failure::BadValue => Self::InvalidArgument,
+            Failure::Other => Self::NotSupported,
         }
     }
 }

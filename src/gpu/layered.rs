@@ -138,14 +138,6 @@ impl Gpu for Layered {
         self.first.autosuspend_delay().or_else(|| self.second.autosuspend_delay())
     }
 
-    fn reports_incidents(&self) -> bool {
-        self.first.reports_incidents() || self.second.reports_incidents()
-    }
-
-    fn watch_incidents(&self) -> Result<Box<dyn IncidentQueue>> {
-        self.first.watch_incidents().or_try(|| self.second.watch_incidents())
-    }
-
     fn hash_activity(&self, hasher: &mut std::hash::DefaultHasher) {
         self.first.hash_activity(hasher);
         self.second.hash_activity(hasher);

@@ -49,8 +49,6 @@ macro_rules! for_all_readings {
             PcieLink: pcie_link(link: Link) -> PcieLink;
             PcieReplays: pcie_replays() -> u64;
             PcieThroughput: pcie_throughput() -> PcieThroughput, asleep PcieThroughput::default();
-            /// The same from a driver that takes a second over it, so it is read in the background.
-            SlowPcieThroughput: slow_pcie_throughput() -> PcieThroughput, asleep PcieThroughput::default();
             EccEnabled: ecc_enabled() -> bool;
             EccErrors: ecc_errors(scope: EccScope) -> EccErrors;
             RetiredPages: retired_pages() -> Vec<RetiredPage>;

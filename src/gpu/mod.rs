@@ -4,7 +4,6 @@ mod arguments;
 mod display;
 mod error;
 mod identity;
-mod incident;
 mod layered;
 mod list;
 mod pci;
@@ -21,8 +20,6 @@ pub use error::Fallback;
 pub use error::{Error, Result};
 pub use identity::{Architecture, Brand, Version};
 pub(crate) use identity::{HipDevice, Identity, Runtime, SharedPower};
-pub use incident::Incident;
-pub(crate) use incident::IncidentQueue;
 pub(crate) use layered::Layered;
 pub(crate) use list::{ClockRange, Cost, Fan, Reading, Value, for_all_readings, for_all_setters};
 pub use pci::{PciAddress, PciInfo, PcieLink};
@@ -128,14 +125,4 @@ pub(crate) trait Gpu: Send + Sync {
 
     /// Feeds the hasher whatever is free to read and changes when work starts.
     fn hash_activity(&self, _: &mut DefaultHasher) {}
-
-    /// Whether [`watch_incidents`](Self::watch_incidents) has a driver to ask. It opens nothing.
-    fn reports_incidents(&self) -> bool {
-        false
-    }
-
-    /// Has the driver queue the GPU's faults and resets from now on.
-    fn watch_incidents(&self) -> Result<Box<dyn IncidentQueue>> {
-        Err(Error::NotSupported)
-    }
 }

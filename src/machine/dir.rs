@@ -50,7 +50,10 @@ fn classify(error: io::Error) -> Error {
 
 fn may_pass(error: &io::Error) -> bool {
     errno::is_io_error(error)
-        || matches!(errno::of_read(error), Error::Exhausted | Error::Unavailable | Error::Lost)
+        || matches!(
+            errno::of_read(error).into(),
+            Error::Exhausted | Error::Unavailable | Error::Lost
+        )
 }
 
 /// For discovery, which must not take a passing fault for the lack of a GPU: `None` if a file is
@@ -286,7 +289,7 @@ impl Dir {
             return Err(Error::NotSupported);
         }
         let written = self.at(name, |path| write_once(path, format!("{value}\n").as_bytes()));
-        written.map_err(|error| errno::of_write(&error))
+        written.map_err(|error| errno::of_write(&error).into())
     }
 }
 

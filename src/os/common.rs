@@ -22,3 +22,26 @@ pub struct Trace {
     /// The names that the loader cannot find.
     pub missing: Vec<String>,
 }
+
+/// What the system's error number means for a read or a write of a driver's file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Failure {
+    Busy,
+    Denied,
+    /// The device has been removed.
+    Gone,
+    /// The process has no descriptor or memory to spare.
+    Exhausted,
+    /// The driver refuses the value that was written.
+    BadValue,
+    Other,
+}
+
+/// Whose table of descriptors a thread of ours uses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Descriptors {
+    /// One that starts empty. The host can close none of the thread's files, nor it the host's.
+    Own,
+    /// For calls into a vendor's library, which keeps descriptors there.
+    Hosts,
+}

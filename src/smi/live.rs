@@ -68,7 +68,7 @@ impl Live<'_> {
     }
 
     pub fn pcie_throughput(&self) -> Result<PcieThroughput> {
-        *self.throughput.get_or_init(|| self.device.wait_for_pcie_throughput())
+        *self.throughput.get_or_init(|| self.device.pcie_throughput())
     }
 
     fn named(&self, processes: Result<Vec<Process>>) -> Result<Vec<ProcessRow>, Missing> {

@@ -1,7 +1,6 @@
 //! Which GPUs are listed, in what order and under what identity; settings; derived readings.
 
 mod device;
-mod events;
 pub(crate) mod listing;
 pub(crate) mod nvidia;
 #[doc(hidden)]
@@ -18,7 +17,6 @@ use std::{collections::HashMap, fmt, sync::Arc};
 use device::Meter;
 pub(crate) use device::NAME_LIMIT;
 pub use device::{Device, Sample, Series};
-pub use events::{Event, EventSet};
 pub use settings::{LogLevel, Settings, SettingsError};
 pub use topology::Topology;
 pub use versions::Versions;
@@ -28,7 +26,7 @@ use crate::{
     gpu::{Error, PciAddress, Result, Uuid},
     machine::Machine,
     os::process,
-    util::log::log,
+    util::{background, log::log},
 };
 use nvidia::Nvidia;
 use zluda::Zluda;
@@ -75,20 +73,21 @@ impl System {
 
     /// As [`discover`](Self::discover), but a machine without a GPU is no error.
     pub(crate) fn enumerate(settings: &Settings) -> Result<Self> {
-        Self::enumerate_with(settings, 0)
+        Self::enumerate_with(settings, 0, None)
     }
 
     /// As [`enumerate`](Self::enumerate), with `nvmlInitWithFlags`'s flags for NVIDIA's library.
-    fn enumerate_with(settings: &Settings, flags: u32) -> Result<Self> {
+    /// A GPU that an `earlier` discovery found keeps its energy meter.
+    fn enumerate_with(settings: &Settings, flags: u32, earlier: Option<&Self>) -> Result<Self> {
         /// A GPU that is resetting or being probed refuses reads for a moment.
         const ATTEMPTS: usize = 3;
         settings.apply_to_process();
-        let mut result = Self::enumerate_once(settings, flags);
+        let mut result = Self::enumerate_once(settings, flags, earlier);
         for _ in 1..ATTEMPTS {
             if result.as_ref().is_ok_and(Self::is_whole) {
                 break;
             }
-            result = Self::enumerate_once(settings, flags);
+            result = Self::enumerate_once(settings, flags, earlier);
         }
         let system = result?;
         // The process could open no file, so what it has found is a GPU without its ids or its UUID.
@@ -107,11 +106,11 @@ impl System {
         self.all_devices().all(|device| device.identity().fault.is_none())
     }
 
-    fn all_devices(&self) -> impl Iterator<Item = &Device> {
+    pub(crate) fn all_devices(&self) -> impl Iterator<Item = &Device> {
         self.devices.iter().chain(self.unlisted.iter().map(|(device, _)| device))
     }
 
-    fn enumerate_once(settings: &Settings, flags: u32) -> Result<Self> {
+    fn enumerate_once(settings: &Settings, flags: u32, earlier: Option<&Self>) -> Result<Self> {
         let machine = Machine::new(&settings.root, backend::is_node);
         let zluda = Zluda::find();
         let (candidates, nvidia) = listing::candidates(&machine, settings, zluda.as_ref(), flags)?;
@@ -119,9 +118,12 @@ impl System {
         let mut meters = HashMap::<PciAddress, Arc<Meter>>::new();
         for candidate in candidates {
             let (index, reason) = (devices.len() + unlisted.len(), candidate.unlisted);
-            let meter = match candidate.gpu.identity().shared_power {
-                Some(shared) => meters.entry(shared.sensor).or_default().clone(),
-                None => Arc::default(),
+            let identity = candidate.gpu.identity();
+            let known =
+                || earlier.and_then(|it| it.meter_of(&machine, identity)).unwrap_or_default();
+            let meter = match identity.shared_power {
+                Some(shared) => meters.entry(shared.sensor).or_insert_with(known).clone(),
+                None => known(),
             };
             let device = Device::new(candidate, index, settings, zluda.is_some(), meter);
             log!(
@@ -228,16 +230,12 @@ impl System {
         if self.machine.root.is_running_machine()
             && let Some(name) = process::name_of(pid)
         {
-            return name;
+            return name.map_err(|error| match error.into() {
+                Error::NotSupported => Error::NotFound,
+                other => other,
+            });
         }
         self.machine.procfs.name(pid)
-    }
-
-    /// Ends the threads that sample for [`Device::energy`] and [`Device::samples`], or lets them
-    /// start again on demand.
-    #[doc(hidden)]
-    pub fn allow_sampling(&self, allowed: bool) {
-        device::allow_sampling(&self.devices, allowed);
     }
 }
 
@@ -258,6 +256,6 @@ impl Drop for System {
         self.devices.clear();
         self.unlisted.clear();
         self.departed.clear();
-        device::wait_for_threads();
+        background::wait_for_stopped();
     }
 }

@@ -4,17 +4,22 @@
 use std::{
     collections::HashMap,
     hash::{DefaultHasher, Hash, Hasher},
-    sync::atomic::{AtomicU64, Ordering::Relaxed},
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
 };
 
 use super::{
     Settings, System,
+    device::{Job, Meter},
     zluda::{self, Zluda},
 };
 use crate::{
     backend,
-    gpu::Result,
-    machine::{Dir, drm},
+    gpu::{Identity, Result},
+    machine::{Dir, Machine, drm},
+    util::background,
 };
 
 /// What decides the list, as far as that can be told for a small part of a discovery's cost.
@@ -58,7 +63,7 @@ impl Discovery {
     /// `nvmlInitWithFlags`.
     pub fn new(conditions: Conditions, flags: u32, earlier: Option<&Self>) -> Result<Self> {
         let Conditions { settings, hardware, details } = conditions;
-        let mut system = System::enumerate_with(&settings, flags)?;
+        let mut system = System::enumerate_with(&settings, flags, earlier.map(|it| &it.system))?;
         if let Some(earlier) = earlier {
             system.inherit(&earlier.system);
         }
@@ -103,6 +108,46 @@ impl Discovery {
 }
 
 impl System {
+    /// At the first init after a shutdown. If `earlier` was in use until then, this takes over the
+    /// measuring of energy from it.
+    #[doc(hidden)]
+    pub fn begin_session(&self, earlier: Option<&Self>) {
+        if let Some(earlier) = earlier.filter(|earlier| !std::ptr::eq(*earlier, self)) {
+            for device in earlier.all_devices() {
+                device.stop_jobs(&[]);
+            }
+        }
+        for device in self.all_devices() {
+            device.resume_jobs();
+        }
+    }
+
+    /// At the last shutdown. Only energy is still measured: clients shut down between two readings
+    /// of it, and take the difference.
+    #[doc(hidden)]
+    pub fn end_session(&self) {
+        for device in self.all_devices() {
+            device.stop_jobs(&[Job::Energy]);
+        }
+        background::close_open_files();
+    }
+
+    /// Whether the measuring of energy needs NVIDIA's library, as on a Jetson.
+    #[doc(hidden)]
+    pub fn samples_through_nvidia(&self) -> bool {
+        self.all_devices().any(|it| it.nvml_index().is_some() && it.has_job(Job::Energy))
+    }
+
+    /// The meter of a GPU that this discovery, or one before it, has found.
+    pub(super) fn meter_of(&self, machine: &Machine, gpu: &Identity) -> Option<Arc<Meter>> {
+        if self.machine.root != machine.root {
+            return None;
+        }
+        // Another board of the same model may have taken the slot.
+        let mut known = self.all_devices().chain(&self.departed);
+        Some(known.find(|it| *it.pci() == gpu.pci && it.identity().uuid == gpu.uuid)?.meter())
+    }
+
     /// Lets each GPU that an earlier discovery of this machine also found carry on from there.
     fn inherit(&mut self, earlier: &Self) {
         if self.machine.root != earlier.machine.root {

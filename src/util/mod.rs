@@ -1,9 +1,7 @@
 //! Helpers that know no driver: time, text, threads and logging.
 
 pub mod background;
-pub mod child;
 pub mod context;
-mod fork;
 pub mod log;
 pub mod own_files;
 pub mod text;
@@ -14,4 +12,4 @@ pub mod window;
 #[cfg(any(test, feature = "simulation"))]
 pub mod world;
 
-pub use fork::ForkLocal;
+pub use crate::os::ForkLocal;

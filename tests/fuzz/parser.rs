@@ -1,5 +1,6 @@
 //! Fuzzes the parser that `PARSER` names against its properties in `src/properties.rs`.
 #![no_main]
+#![allow(clippy::disallowed_types, reason = "nothing here forks")]
 
 use std::{env, fs, sync::LazyLock};
 

@@ -3,7 +3,6 @@
 import pynvml as n
 import pytest
 
-from testbed import kfd
 from testbed.machine import write
 from testbed.run import run
 
@@ -17,6 +16,7 @@ NAMED = 'name = "From the file"'
         "fork_before_the_first_call",
         "signal_during_a_wait",
         "cancel_during_a_wait",
+        "sets_end_with_the_session",
         "print_to_a_closed_pipe",
         "interrupted_reads_and_errno",
         "samples_after_a_long_shutdown",
@@ -39,12 +39,6 @@ def test_memory_is_bounded_by_the_distinct_lists(machine, play):
 def test_exit_in_a_signal_handler_with_calls_in_atexit(radeon, play):
     in_use = n.NVML_ERROR_IN_USE
     assert play("exit_in_a_signal_handler") == [f"{in_use} {in_use} 0"]
-
-
-@pytest.mark.parametrize("threads", ["auto", "never"])
-def test_the_last_shutdown_frees_event_sets(machine, radeon, play, tmp_path, threads):
-    wrapper = ["env", f"LD_PRELOAD={kfd.install(machine, tmp_path)}", f"OMNIVML_THREADS={threads}"]
-    assert play("sets_end_with_the_session", wrapper) == ["done"]
 
 
 def test_relative_paths_survive_a_change_of_folder(radeon, play, tmp_path, monkeypatch):

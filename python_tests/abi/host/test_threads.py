@@ -2,7 +2,7 @@
 
 import pytest
 
-from testbed import GIB, needs
+from testbed import GIB, MIB, needs
 from testbed.machine import amdgpu_client
 from testbed.run import run
 
@@ -37,6 +37,10 @@ def test_the_process_ends_with_the_hosts_last_thread_and_flushes_its_output(rade
     assert play("main_ends_first") == ["last thread", "exit handler 0"]
 
 
+def test_energys_thread_outlives_a_shutdown_but_not_the_host(radeon, play):
+    assert play("main_ends_after_shutdown") == ["main ends"]
+
+
 @pytest.mark.parametrize("scene", ["a_call_panics", "the_sampler_panics"])
 def test_a_panic_shows_in_the_log(machine, program, monkeypatch, scene):
     add_radeons(machine, 2)
@@ -46,26 +50,27 @@ def test_a_panic_shows_in_the_log(machine, program, monkeypatch, scene):
 
 
 @pytest.mark.parametrize("state", ["busy", "idle and allowed to sleep"])
-def test_sampling_eight_gpus_takes_under_8_mb_of_address_space(machine, play, state):
+def test_the_address_space_that_sampling_eight_gpus_takes(machine, play, state):
+    """Each of nine threads has a stack of 8 MiB, and glibc reserves 64 MiB for its heap."""
     for pid, card in enumerate(add_radeons(machine, 8), 30):
         machine.add_process(pid, "player", {5: amdgpu_client(card, pid, vram=GIB, enc=5)})
         if state != "busy":
             card.set(gpu_busy_percent=0)
             card.set_power(control="auto", autosuspend_delay_ms=5000)
-    kilobytes, _ = play("address_space")
-    assert int(kilobytes) * 1024 < 8_000_000
+    kilobytes, _ = play("address_space", ["prlimit", f"--stack={8 * MIB}"])
+    assert int(kilobytes) * 1024 < 9 * 72 * MIB * 1.25
 
 
 @pytest.mark.parametrize("partitions", [1, 4])
 def test_the_cost_is_that_of_the_sensors(machine, play, partitions):
-    """A sensor is read 20 times a second for energy and 5 times for samples, on shared wake-ups."""
+    """A sensor is read for energy and for samples on the same wake-ups of its one thread."""
     for card in add_radeons(machine, 8):
         for partition in range(1, partitions):
             machine.add_kfd_node(card, 6 * GIB, partition=partition)
     threads, reads, wake_ups = map(int, play("cost")[0].split())
     assert threads == 8 + 1
     assert reads <= 8 * 25 * 1.2
-    # A thread for each GPU would make 160. A busy machine makes some reads look slow.
+    # Eight threads that wake every 95 ms make 84, and the watcher 2.
     assert wake_ups < 100
 
 

@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import pynvml as n
+import pytest
 
 from testbed.child import in_child
 from testbed.run import code
@@ -35,14 +36,14 @@ def test_a_power_trace_between_two_calls(radeon, gpus):
     assert 0.95 * least < measured < 1.05 * most
 
 
-def test_the_thread_starts_on_demand_takes_no_signals_and_ends_at_shutdown(radeon, gpus):
+def test_the_thread_starts_on_demand_and_takes_no_signals(radeon, gpus):
     (gpu,) = gpus()
     n.nvmlDeviceGetPowerUsage(gpu)
     assert samplers() == []
     n.nvmlDeviceGetTotalEnergyConsumption(gpu)
     time.sleep(0.3)
-    worker, keeper = samplers()
-    for thread in (worker, keeper):
+    worker, watcher = samplers()
+    for thread in (worker, watcher):
         blocked = int((thread / "status").read_text().split("SigBlk:")[1].split()[0], 16)
         assert all(
             blocked >> number - 1 & 1 for number in (signal.SIGINT, signal.SIGTERM, signal.SIGALRM)
@@ -50,9 +51,35 @@ def test_the_thread_starts_on_demand_takes_no_signals_and_ends_at_shutdown(radeo
     assert signal.pthread_sigmask(signal.SIG_BLOCK, []) == set()
     before = n.nvmlDeviceGetTotalEnergyConsumption(gpu)
     n.nvmlShutdown()
-    time.sleep(0.05)
-    assert samplers() == []
     assert n.nvmlDeviceGetTotalEnergyConsumption(gpus()[0]) > before > 0
+
+
+@pytest.mark.parametrize("next_list", ["the same", "another"])
+def test_energy_is_measured_across_a_shutdown(machine, radeon, gpus, monkeypatch, next_list):
+    """The card draws 20 W at either reading, so only sampling can see the work between them."""
+    radeon.set_hwmon(power1_average=20_000_000)
+    (gpu,) = gpus()
+    began = time.monotonic()
+    start = n.nvmlDeviceGetTotalEnergyConsumption(gpu)
+    n.nvmlShutdown()
+    if next_list == "another":
+        monkeypatch.setenv("OMNIVML_NAME", "Another")
+        # This session does not ask for energy.
+        gpus()
+        n.nvmlShutdown()
+    radeon.set_hwmon(power1_average=300_000_000)
+    time.sleep(5)
+    radeon.set_hwmon(power1_average=20_000_000)
+    joules = (n.nvmlDeviceGetTotalEnergyConsumption(gpus()[0]) - start) / 1000
+    assert 0.9 * 1500 < joules < 300 * (time.monotonic() - began)
+    assert len(samplers()) == 2
+
+
+def test_the_thread_of_samples_ends_at_shutdown(radeon, gpus):
+    n.nvmlDeviceGetSamples(gpus()[0], n.NVML_TOTAL_POWER_SAMPLES, 0)
+    assert len(samplers()) == 2
+    n.nvmlShutdown()
+    assert samplers() == []
 
 
 def test_energy_never_falls_in_a_forked_child_and_exit_needs_no_shutdown(radeon):

@@ -1,16 +1,12 @@
 """PCI Express traffic and replays, and XGMI links."""
 
-import json
-import time
-
 import pynvml as n
 import pytest
 
 from testbed import DIST
 from testbed.machine import properties, write
 from testbed.mi300 import add_mi300x, gpu_metrics, kfd_nodes
-from testbed.run import code, compile_c, python, run
-from testbed.tool import doctor
+from testbed.run import code, run
 
 NOT_SUPPORTED = n.NVML_ERROR_NOT_SUPPORTED
 SENT, RECEIVED = n.NVML_PCIE_UTIL_TX_BYTES, n.NVML_PCIE_UTIL_RX_BYTES
@@ -20,109 +16,15 @@ def traffic(gpu):
     return [n.nvmlDeviceGetPcieThroughput(gpu, counter) for counter in (RECEIVED, SENT)]
 
 
-def outcome(gpu):
-    try:
-        return traffic(gpu)
-    except n.NVMLError as error:
-        return error.value
-
-
-def eventually(gpu, expected):
-    """Ask until the traffic, or the return code, is as expected."""
-    deadline = time.monotonic() + 60
-    while (found := outcome(gpu)) != expected:
-        assert time.monotonic() < deadline, found
-        time.sleep(0.02)
-
-
-@pytest.mark.parametrize("minor", range(4, 10))
-def test_an_mi300_counts_both_directions_as_one(machine, gpus, minor):
-    # 16,384 Mb/s are 2,000,000 KiB/s.
-    table = gpu_metrics(minor, pcie_bandwidth_inst=16_384, pcie_bandwidth_acc=7 * 10**11)
-    add_mi300x(machine).set(gpu_metrics=table)
-    add_mi300x(machine, "0000:04:00.0", "DPX").set(gpu_metrics=table)
+def test_no_figure_of_the_drivers_is_taken_for_traffic(machine, gpus):
+    """An MI300 counts both directions as one, and pcie_bw counts packets of unknown size."""
+    add_mi300x(machine).set(gpu_metrics=gpu_metrics(6, pcie_bandwidth_inst=16_384))
+    machine.add_radeon("0000:04:00.0", gfx=90010).set(pcie_bw="4000 400 256")
     handles = gpus()
-    assert [traffic(gpu) for gpu in handles] == [[1_000_000] * 2, [500_000] * 2, [500_000] * 2]
+    assert [code(traffic, gpu) for gpu in handles] == [NOT_SUPPORTED] * 2
     assert code(n.nvmlDeviceGetPcieThroughput, handles[0], 2) == n.NVML_ERROR_INVALID_ARGUMENT
-
-
-@pytest.mark.parametrize("figures", [{}, {"pcie_bandwidth_inst": 4_194_304}])
-def test_no_figure_or_more_than_the_link_carries(machine, gpus, figures):
-    add_mi300x(machine).set(gpu_metrics=gpu_metrics(5, **figures))
-    assert code(traffic, gpus()[0]) == NOT_SUPPORTED
-
-
-def test_packets_are_counted_in_the_background(machine, gpus):
-    card = machine.add_radeon(gfx=90010)
-    card.set(pcie_bw="4000 400 256")
-    (gpu,) = gpus()
-    assert code(traffic, gpu) == n.NVML_ERROR_NO_DATA
-    eventually(gpu, [1000, 100])
-    # So many packets cannot all be full: 16 GT/s on 16 lanes are 32 GB/s.
-    card.set(pcie_bw=f"{10**9} 0 512")
-    eventually(gpu, [32 * 10**9 // 1024, 0])
-    card.set(pcie_bw=f"{2**40 - 1} {2**40 - 1} 256")
-    eventually(gpu, NOT_SUPPORTED)
-    card.set(pcie_bw="8 4 128")
-    eventually(gpu, [1, 0])
-
-
-def test_rdna_has_no_count_even_where_the_file_exists(radeon, gpus):
-    radeon.set(pcie_bw=b"")
-    assert code(traffic, gpus()[0]) == NOT_SUPPORTED
-
-
-# A read of pcie_bw says so and never ends. On the main thread it ends the process.
-ENDLESS_COUNT = r"""
-#define _GNU_SOURCE
-#include <stdio.h>
-#include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
-ssize_t read(int fd, void *buffer, size_t size) {
-    char name[64], path[4096] = "";
-    snprintf(name, sizeof name, "/proc/thread-self/fd/%d", fd);
-    if (readlink(name, path, sizeof path - 1) > 0 && strstr(path, "/pcie_bw")) {
-        if (gettid() == getpid()) _exit(9);
-        if (unlink(path) == 0) for (;;) sleep(1);
-    }
-    return syscall(SYS_read, fd, buffer, size);
-}
-"""
-
-
-def test_a_count_in_progress_holds_up_nothing(machine, tmp_path):
-    card = machine.add_radeon(gfx=80003)
-    card.set(pcie_bw="4000 400 256")
-    (tmp_path / "count.c").write_text(ENDLESS_COUNT)
-    driver = compile_c(tmp_path / "count.c", tmp_path / "count.so", "-shared", "-fPIC")
-    script = f"""
-        import os, time
-        n.nvmlInit()
-        gpu = n.nvmlDeviceGetHandleByIndex(0)
-        try:
-            n.nvmlDeviceGetPcieThroughput(gpu, 0)
-        except n.NVMLError_NoData:
-            print("counting")
-        while os.path.exists("{card.dir}/pcie_bw"):
-            time.sleep(0.02)
-        while len(n.nvmlDeviceGetSamples(gpu, n.NVML_TOTAL_POWER_SAMPLES, 0)[1]) < 3:
-            time.sleep(0.02)
-        print(n.nvmlDeviceGetPowerUsage(gpu))
-        n.nvmlShutdown()
-    """
-    assert python(script, ["env", f"LD_PRELOAD={driver}"]).stdout == "counting\n150000\n"
-
-
-def test_the_programs_wait_for_the_first_count(machine):
-    machine.add_radeon(gfx=90010).set(pcie_bw="4096000 409600 256")
     report = " ".join(run(DIST / "bin/nvidia-smi", "-q").stdout.split())
-    assert "Tx Throughput : 102400 KB/s Rx Throughput : 1024000 KB/s" in report
-    monitor = run(DIST / "bin/nvidia-smi", "dmon", "-s", "t", "-c", "1").stdout
-    assert monitor.splitlines()[-1].split() == ["0", "1000", "100"]
-    (gpu,) = doctor()["gpus"]
-    assert "1024000 KiB/s in, 102400 out" in json.dumps(gpu)
+    assert report.count("Tx Throughput : N/A Rx Throughput : N/A") == 2
 
 
 @pytest.mark.parametrize("minor", range(4, 10))

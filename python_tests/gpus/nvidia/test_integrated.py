@@ -153,3 +153,18 @@ def test_a_card_without_memory_figures_does_not_get_the_systems(check, monkeypat
 
     check(program)
     assert query("memory.total") == ["[N/A]", "[N/A]"]
+
+
+def test_a_jetsons_energy_keeps_one_init_of_nvidias_library(check, machine):
+    """The sampler may call that library after the shutdown."""
+    add_jetson(machine).add_rails(VDD_CPU_GPU_CV=400)
+
+    def program(ours, theirs):
+        for _ in range(3):
+            n.nvmlInit()
+            n.nvmlDeviceGetTotalEnergyConsumption(gpu(0))
+            n.nvmlShutdown()
+            assert theirs("inits").value == 1
+            assert code(n.nvmlDeviceGetCount) == n.NVML_ERROR_UNINITIALIZED
+
+    check(program, STAND_IN_JETSON="orin")

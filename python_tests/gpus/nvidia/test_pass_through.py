@@ -9,13 +9,12 @@ import os
 import shutil
 import subprocess
 import sys
-import threading
 from pathlib import Path
 
 import pynvml as n
 import pytest
 
-from testbed import DIST, LIBRARY, REPO, kfd, nvidia
+from testbed import DIST, LIBRARY, REPO, nvidia
 from testbed.machine import write
 from testbed.nvidia import CARDS, RADEON, address, gpu, names, query, unversioned
 from testbed.run import code, python, run, shared_object
@@ -109,38 +108,35 @@ def test_one_list_holds_both_kinds(check, machine, radeon):
     )
 
 
-def test_an_event_set_takes_both_kinds(check, machine, radeon, tmp_path):
+def test_an_event_set_takes_both_kinds(check, radeon):
 
     def program(ours, theirs):
         n.nvmlInit()
         events = n.nvmlEventSetCreate()
         assert theirs("open_sets").value == 1
         for index in (1, 2):
-            n.nvmlDeviceRegisterEvents(gpu(index), n.nvmlEventTypeXidCriticalError, events)
+            types = n.nvmlEventTypeXidCriticalError if index == 1 else n.nvmlEventTypeNone
+            n.nvmlDeviceRegisterEvents(gpu(index), types, events)
         assert code(n.nvmlEventSetWait, events, 120) == n.NVML_ERROR_TIMEOUT
         theirs("pending_event", ctypes.c_uint64).value = 79
         event = n.nvmlEventSetWait(events, 60_000)
         assert (address(event.device), event.eventData) == (address(gpu(1)), 79)
-        ctypes.CDLL(None).kfd_fault(40001, b"train")
-        event = n.nvmlEventSetWait(events, 60_000)
-        assert (address(event.device), event.eventData) == (address(gpu(2)), 31)
+        refusal = code(n.nvmlDeviceRegisterEvents, gpu(2), n.nvmlEventTypeXidCriticalError, events)
+        assert refusal == n.NVML_ERROR_NOT_SUPPORTED
         n.nvmlEventSetFree(events)
         assert theirs("open_sets").value == 0
 
-    check(
-        program,
-        OMNIVML_DEVICES="all",
-        LD_PRELOAD=kfd.install(machine, tmp_path),
-    )
+    check(program, OMNIVML_DEVICES="all")
 
 
-def test_the_third_wait_watches_both_kinds(check, machine, radeon, tmp_path):
+def test_the_third_wait_in_a_mixed_list(check, radeon):
 
     def program(ours, theirs):
         n.nvmlInit()
         events = n.nvmlEventSetCreate()
         for index in (1, 2):
-            n.nvmlDeviceRegisterEvents(gpu(index), n.nvmlEventTypeXidCriticalError, events)
+            types = n.nvmlEventTypeXidCriticalError if index == 1 else n.nvmlEventTypeNone
+            n.nvmlDeviceRegisterEvents(gpu(index), types, events)
 
         def wait(timeout):
             params = n.c_nvmlEventSetWait_v3_t(timeoutMs=timeout)
@@ -151,14 +147,8 @@ def test_the_third_wait_watches_both_kinds(check, machine, radeon, tmp_path):
         assert wait(120) == n.NVML_ERROR_TIMEOUT
         theirs("pending_event", ctypes.c_uint64).value = 79
         assert wait(600_000) == (n.nvmlDeviceGetUUID(gpu(1)), 79)
-        threading.Timer(0.2, ctypes.CDLL(None).kfd_fault, (40001, b"train")).start()
-        assert wait(600_000) == (n.nvmlDeviceGetUUID(gpu(2)), 31)
 
-    check(
-        program,
-        OMNIVML_DEVICES="all",
-        LD_PRELOAD=kfd.install(machine, tmp_path),
-    )
+    check(program, OMNIVML_DEVICES="all")
 
 
 def test_the_modes_of_nvidias_gpus_are_never_ours_to_confirm(check, radeon):

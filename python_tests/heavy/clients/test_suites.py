@@ -47,7 +47,7 @@ def instinct(root):
         occupancy.write_text("52\n")
     for card in root.glob("sys/class/drm/renderD*/device"):
         write(card, {"gpu_metrics": metrics, "irq": 90, "product_number": "102-D67301-00"})
-        write(card, {"pp_dpm_vclk": "0: 545Mhz *\n1: 1028Mhz", "pcie_bw": "1000 500 256"})
+        write(card, {"pp_dpm_vclk": "0: 545Mhz *\n1: 1028Mhz"})
         ras = {"features": "feature mask: 0x0000e1ff", "gpu_vram_bad_pages": b""}
         write(card / "ras", {**ras, "umc_err_count": "ue: 0\nce: 0"})
     return []

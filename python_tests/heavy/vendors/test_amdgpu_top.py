@@ -46,7 +46,6 @@ def ours(machine, gpus, table, gfx):
         "replays": lambda: n.nvmlDeviceGetPcieReplayCounter(gpu),
         "capped": lambda: n.nvmlDeviceGetCurrentClocksEventReasons(gpu) & 0x4 != 0,
         "millijoules": lambda: n.nvmlDeviceGetTotalEnergyConsumption(gpu),
-        "sent": lambda: n.nvmlDeviceGetPcieThroughput(gpu, n.NVML_PCIE_UTIL_TX_BYTES),
     }
     found = {}
     for name, read in readings.items():
@@ -115,7 +114,6 @@ def test_an_mi300s_table(machine, gpus, tmp_path, minor):
     figures = decode(tmp_path / "table")
     wanted = expected(figures) | {
         "millijoules": figures["energy_accumulator"] * 1000 >> 16,
-        "sent": figures["pcie_bandwidth_inst"] * 10**6 // 8 // 2 // 1024,
     }
     found = ours(machine, gpus, table, 90402)
     assert {name: found[name] for name in wanted} == wanted

@@ -100,7 +100,7 @@ def test_every_export_with_bad_arguments(wine, show, tmp_path):
     assert (result.stdout, own_lines(result.stderr)) == (f"{abuse.CALLS}\r\n", [])
 
 
-def test_a_thread_samples_the_energy_until_shutdown(nvml, show):
+def test_a_thread_samples_the_energy_and_outlives_a_shutdown(nvml, show):
     script = """
         def threads():
             entry, count = (ctypes.c_uint32 * 7)(28), 0
@@ -121,12 +121,9 @@ def test_a_thread_samples_the_energy_until_shutdown(nvml, show):
         # The card draws 238 W. A reading may be a little old.
         print(238_000 * 0.5 < used < 238_000 * (time.perf_counter() - start + 0.1))
         n.nvmlShutdown()
-        deadline = time.monotonic() + 60
-        while threads() > before and time.monotonic() < deadline:
-            time.sleep(0.1)
         print(threads() - before)
     """
-    assert nvml(script, **show()) == "True\nTrue\n0\n"
+    assert nvml(script, **show()) == "True\nTrue\n2\n"
 
 
 def test_a_host_that_calls_from_dllmain_does_not_hang(nvml, show, tmp_path):

@@ -23,6 +23,25 @@ def test_adl_is_started_at_the_first_sensor_and_only_once(windows):
     assert windows.run("nvidia-smi", *query) == "64, 24 %\r\n"
 
 
+def test_threads_that_ask_at_once_start_each_library_once(windows, nvml):
+    windows.show([wddm.intel_pair()[1], wddm.rx_7900_xtx()])
+    script = """
+        import threading
+        gpus, together = [n.nvmlDeviceGetHandleByIndex(it) for it in (0, 1)], threading.Barrier(16)
+
+        def ask(gpu):
+            together.wait()
+            code(n.nvmlDeviceGetTemperature, gpu, 1)
+
+        threads = [threading.Thread(target=ask, args=[gpu]) for gpu in gpus * 8]
+        [thread.start() for thread in threads]
+        [thread.join() for thread in threads]
+    """
+    nvml(script, **windows.variables, OMNIVML_DEVICES="all", OMNIVML_GPUS="")
+    calls = windows.scene.calls()
+    assert (calls.count("adl create"), calls.count("sysman init")) == (1, 1)
+
+
 def test_level_zero(windows):
     windows.show(wddm.intel_pair())
     nvml = windows.start()

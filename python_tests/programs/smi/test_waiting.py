@@ -54,15 +54,3 @@ def test_the_throttle_counters_of_eight_instincts(machine, tmp_path):
         add_mi300x(machine, address).set(gpu_metrics=gpu_metrics(6, residency=[5] * 6))
     sleeps, output = sleeps_and_output(tmp_path, "--query-gpu=clocks_event_reasons.sw_power_cap")
     assert (sleeps, output.count("Not Active")) == ([20], 8)
-
-
-def test_pcie_traffic_is_counted_during_the_other_waits(machine, tmp_path):
-    for pid, address in enumerate(ADDRESSES, 40):
-        card = machine.add_radeon(address, gfx=90010)
-        card.set(pcie_bw="4096000 409600 256")
-        machine.add_process(pid, "ffmpeg", {4: amdgpu_client(card, pid, enc=5)})
-    sleeps, output = sleeps_and_output(tmp_path, "dmon", "-c", 1, "-s", "tu")
-    # Later ones are polls for a count that is still under way.
-    assert sleeps[0] == 100
-    assert set(sleeps[1:]) <= {10}
-    assert output.count(" 1000 100 37 12 0 ") == 8

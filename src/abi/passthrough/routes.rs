@@ -34,9 +34,6 @@ pub enum Rule {
     /// See `event_sets`.
     CreateSet,
     Register,
-    Wait,
-    WaitV3,
-    FreeSet,
 }
 
 #[derive(Clone, Copy)]
@@ -115,10 +112,6 @@ const ROUTES: &[(&str, Route)] = &[
 
     ("nvmlEventSetCreate", by(CreateSet)),
     ("nvmlDeviceRegisterEvents", by(Register)),
-    ("nvmlEventSetWait", by(Wait)),
-    ("nvmlEventSetWait_v2", by(Wait)),
-    ("nvmlEventSetWait_v3", by(WaitV3)),
-    ("nvmlEventSetFree", by(FreeSet)),
 ];
 
 const fn by(rule: Rule) -> Route {

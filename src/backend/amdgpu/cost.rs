@@ -26,12 +26,9 @@ pub fn of(gpu: &AmdGpu, reading: Reading) -> Cost {
         FanTarget(_) | FanPolicy(_) | FanRange | LockChoices(_) => Cost::Wakes,
         // On Radeons the counter is 32 bits wide or not kept at all.
         EnergyCounter if gpu.is_instinct() => Cost::Wakes,
-        PcieThroughput if gpu.is_instinct() => Cost::Wakes,
-        // Older kernels give RDNA cards the file too, but it always fails.
-        SlowPcieThroughput if gpu.gfx_target() < 100_000 => Cost::Wakes,
 
-        Utilization(_) | EnergyCounter | PerformanceState | PcieThroughput | SlowPcieThroughput
-        | MemoryAsleep | ProcessesAsleep => Cost::Absent,
+        Utilization(_) | EnergyCounter | PerformanceState | PcieThroughput | MemoryAsleep
+        | ProcessesAsleep => Cost::Absent,
         // These are the same for every PCI card, and come from the layer beneath.
         FanCount | FanSpeed(_) | FanRpm(_) | DisplayAttached | DisplayActive | NumaNode | Cpus
         | Route | Irq => Cost::Absent,
@@ -60,8 +57,6 @@ pub fn has(gpu: &AmdGpu, reading: Reading) -> Result<bool> {
         Reading::PowerLimit(_) => gpu.hwmon.has("power1_cap")?,
         Reading::Throttling | Reading::EnergyCounter => has_metrics(),
         Reading::PcieReplays => gpu.dir().has("pcie_replay_count") || has_metrics(),
-        Reading::PcieThroughput => gpu.gfx_target() >= 90400 && has_metrics(),
-        Reading::SlowPcieThroughput => gpu.dir().has("pcie_bw"),
         Reading::EccErrors(_) => gpu.dir().has("ras"),
         Reading::FanTarget(_) | Reading::FanPolicy(_) | Reading::FanRange => {
             gpu.dir().has(fan_curve::FILE)

@@ -110,7 +110,7 @@ pub fn discover(machine: &Machine, request: &Request) -> Result<Found> {
             twin,
             limits: Default::default(),
             has_busy_times: Default::default(),
-            link_capacity: Default::default(),
+
             gpu_id: Default::default(),
             pool: Default::default(),
             layout: Default::default(),

@@ -24,8 +24,6 @@ pub enum Field {
     Energy,
     LinkWidth,
     LinkSpeed,
-    /// PCIe traffic in both directions together.
-    LinkTraffic,
     LinkReplays,
     /// The lanes of one XGMI link, and their rate in Gb/s.
     XgmiWidth,
@@ -120,7 +118,6 @@ fn fixed_place(version: (u8, u8), field: Field) -> Option<Place> {
         ((1, 4..=8), LinkSpeed) => (by_minor([50, 114, 62, 70, 70]), 2, 1),
         ((1, 4..=8), XgmiWidth) => (by_minor([52, 116, 64, 72, 72]), 2, 1),
         ((1, 4..=8), XgmiSpeed) => (by_minor([54, 118, 66, 74, 74]), 2, 1),
-        ((1, 4..=8), LinkTraffic) => (by_minor([72, 136, 88, 96, 96]), 8, 1),
         ((1, 4..=8), LinkReplays) => (by_minor([88, 152, 104, 112, 112]), 8, 1),
         ((1, 4..=8), DieClock) => (by_minor([240, 312, 264, 296, 296]), 2, 8),
         ((1, 6), ProchotTime) => (36, 4, 1),
@@ -188,7 +185,6 @@ fn attribute_ids(field: Field) -> &'static [u64] {
         Field::LinkSpeed => &[17],
         Field::XgmiWidth => &[18],
         Field::XgmiSpeed => &[19],
-        Field::LinkTraffic => &[23],
         Field::LinkReplays => &[25],
         Field::DieClock => &[33],
         Field::DieBusy => &[40],
@@ -304,12 +300,6 @@ impl<'a> Table<'a> {
     /// The clock of the fastest compute die.
     pub fn die_clock(self) -> Result<Frequency> {
         Frequency::from_megahertz(self.values(Field::DieClock).max().ok_or(Error::NotSupported)?)
-    }
-
-    /// Bytes a second over PCIe, in both directions together.
-    pub fn link_traffic(self) -> Result<u64> {
-        // The kernel's header says GB/s, but an idle MI300X reads 18. AMD SMI takes it as Mb/s.
-        self.get(Field::LinkTraffic)?.checked_mul(1_000_000 / 8).ok_or(Error::NotSupported)
     }
 
     /// What one XGMI link carries in each direction, in MB/s.

@@ -4,14 +4,13 @@ pub mod clock_table;
 pub mod control;
 mod cost;
 mod discover;
-mod events;
 pub mod hip;
 pub mod kfd;
 mod kfd_processes;
 mod memory;
 pub mod metrics;
 mod package;
-pub mod pcie;
+mod pcie;
 mod peers;
 mod privacy;
 mod processes;
@@ -89,8 +88,6 @@ struct AmdGpu {
     limits: limits::Limits,
     /// Whether fdinfo is known to have busy times, as from Linux 5.19.
     has_busy_times: AtomicBool,
-    /// In bytes a second.
-    link_capacity: OnceBox<u64>,
     /// KFD's number for it, a hash of what it is and where.
     gpu_id: OnceBox<u32>,
     pool: OnceBox<Pool>,
@@ -181,14 +178,6 @@ impl Gpu for AmdGpu {
         let delay = self.card.autosuspend_delay(AUTOSUSPEND_DELAY)?;
         // A compute process holds the GPU awake until it ends, and its work shows nowhere for free.
         if self.has_compute_process() { None } else { Some(delay) }
-    }
-
-    fn reports_incidents(&self) -> bool {
-        self.node.is_some() && events::are_reported(&self.platform.root)
-    }
-
-    fn watch_incidents(&self) -> Result<Box<dyn IncidentQueue>> {
-        Ok(Box::new(events::Clients::open(&self.platform.root, self.gpu_id()?)?))
     }
 
     fn hash_activity(&self, hasher: &mut DefaultHasher) {
@@ -328,14 +317,6 @@ impl Gpu for AmdGpu {
 
     fn pcie_replays(&self) -> Result<u64> {
         pcie::replays(self)
-    }
-
-    fn pcie_throughput(&self) -> Result<PcieThroughput> {
-        pcie::throughput(self)
-    }
-
-    fn slow_pcie_throughput(&self) -> Result<PcieThroughput> {
-        pcie::count_packets(self)
     }
 
     fn fan_target(&self, _: Fan) -> Result<Percent> {

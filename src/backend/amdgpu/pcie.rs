@@ -1,12 +1,12 @@
-//! The PCI Express link: its speed and width, its traffic and its replays.
+//! The PCI Express link: its speed and width, and its replays.
 
 use super::{
     AmdGpu,
     metrics::{self, Field},
 };
 use crate::{
-    gpu::{Bytes, Error, Fallback, Link, PcieLink, PcieThroughput, Result},
-    machine::{pci, remember},
+    gpu::{Error, Fallback, Link, PcieLink, Result},
+    machine::pci,
     util::text,
 };
 
@@ -54,46 +54,4 @@ pub(super) fn replays(gpu: &AmdGpu) -> Result<u64> {
     };
     // A virtual function has no such registers, though older kernels give it the file.
     if gpu.is_virtual_function() { from_firmware() } else { from_file().or_try(from_firmware) }
-}
-
-/// The bytes a second that the link can carry each way, before its encoding takes a share.
-fn capacity(gpu: &AmdGpu) -> u64 {
-    const FASTEST: u64 = 128_000_000_000;
-    let of_link = || {
-        let best = link(gpu, Link::Max)?;
-        Ok(u64::from(best.megatransfers()?) * u64::from(best.width) * 1_000_000 / 8)
-    };
-    remember(&gpu.link_capacity, of_link).unwrap_or(FASTEST)
-}
-
-/// An MI300's firmware counts both directions of the whole package as one figure. Each direction of
-/// each partition gets an even share, so that sums are right.
-pub(super) fn throughput(gpu: &AmdGpu) -> Result<PcieThroughput> {
-    let each_way = metrics::read(gpu.dir(), |table| table.link_traffic())? / 2;
-    if each_way > capacity(gpu) {
-        return Err(Error::NotSupported);
-    }
-    let share = Bytes(each_way / u64::from(gpu.partitions));
-    Ok(PcieThroughput { received: share, sent: share })
-}
-
-/// GCN cards and Instinct up to MI200 count packets for a second, while the reader waits.
-pub(super) fn count_packets(gpu: &AmdGpu) -> Result<PcieThroughput> {
-    let capacity = capacity(gpu);
-    gpu.dir().parse("pcie_bw", |counts| from_packets(counts, capacity))
-}
-
-/// From `<packets received> <packets sent> <largest payload>`. No packet's own size is known, so
-/// this is the most that can have been moved.
-pub fn from_packets(counts: &str, capacity: u64) -> Result<PcieThroughput> {
-    const SMALLEST_PACKET: u64 = 20;
-    let numbers = counts.split_whitespace().map(text::number).collect::<Result<Vec<u64>>>()?;
-    let [received, sent, payload @ 128..=4096] = numbers[..] else {
-        return Err(Error::NotSupported);
-    };
-    if received.max(sent) > capacity / SMALLEST_PACKET {
-        return Err(Error::NotSupported);
-    }
-    let bytes = |packets: u64| Bytes((packets * payload).min(capacity));
-    Ok(PcieThroughput { received: bytes(received), sent: bytes(sent) })
 }

@@ -23,10 +23,9 @@ pub fn of(gpu: &Intel, reading: Reading) -> Cost {
 
         MemoryBusWidth | Power(_) | RatedClock(_) | SupportedClocks(_) | LockChoices(_)
         | PerformanceState | FanCount | FanTarget(_) | FanPolicy(_) | FanRange | PcieReplays
-        | PcieThroughput | SlowPcieThroughput | EccEnabled | EccErrors(_) | RetiredPages
-        | ComputeProcesses | Occupancy | ProcessUtilization | DisplayAttached | DisplayActive
-        | CoreCount | Peers | NumaNode | Cpus | Route | Irq | VbiosVersion | PartNumber
-        | Serial => Cost::Absent,
+        | PcieThroughput | EccEnabled | EccErrors(_) | RetiredPages | ComputeProcesses
+        | Occupancy | ProcessUtilization | DisplayAttached | DisplayActive | CoreCount | Peers
+        | NumaNode | Cpus | Route | Irq | VbiosVersion | PartNumber | Serial => Cost::Absent,
     }
 }
 

@@ -14,7 +14,7 @@ use crate::{
     gpu::{Busy, Error, Percent, Result},
     machine::Dir,
     os::{self, perf::Counter},
-    util::{ForkLocal, background::Resident, log::log, text, time},
+    util::{ForkLocal, background::OpenFiles, log::log, text, time},
 };
 
 /// Both drivers' numbers for the classes of engine.
@@ -53,7 +53,7 @@ struct State {
 }
 
 struct Open {
-    counters: Resident<Counters>,
+    counters: OpenFiles<(Event, Busy)>,
     /// When the thread ends, unless it is asked again.
     expiry: Instant,
     /// The sample since which no work has been seen.
@@ -72,11 +72,13 @@ pub struct Event {
 }
 
 /// What the thread is to open.
-struct Source {
+#[derive(Clone, Copy)]
+struct Wanted {
     pmu: u32,
     cpu: u32,
     /// Each list ends at the first engine that the driver does not have.
-    events: Vec<Vec<Event>>,
+    list: usize,
+    event: Event,
 }
 
 /// All counters at one moment.
@@ -145,11 +147,11 @@ impl Pmu {
         let mut state = self.0.lock();
         // The thread may have ended: by itself, or at a shutdown.
         if let Some(mut open) = state.open.take()
-            && let Ok(sample) = read(&open.counters, state.openings)
+            && let Ok(sample) = read(&mut open.counters, state.openings)
         {
             if open.is_idle(&sample, &limits) {
                 // Dropping would close them too, but only after we have looked at the idle time.
-                let _ = open.counters.with(|counters| counters.0.clear());
+                open.counters.close();
             } else {
                 open.expiry = time::now() + limits.unused;
                 state.open = Some(open);
@@ -169,16 +171,15 @@ impl Pmu {
     }
 }
 
-fn read(counters: &Resident<Counters>, opening: u64) -> Result<Counts> {
-    counters.with(move |counters| counters.read(opening))?
+fn read(counters: &mut OpenFiles<(Event, Busy)>, opening: u64) -> Result<Counts> {
+    Ok(Counts { opening, counts: counters.read()?.into() })
 }
 
 impl Open {
     fn new(gpu: &Intel, opening: u64, limits: &Limits) -> Result<Self> {
-        let source = source(gpu)?;
-        let counters =
-            Resident::start_until_idle(Some(limits.unused), move || Counters::open(&source))?;
-        let first = read(&counters, opening)?;
+        let mut counters =
+            OpenFiles::new(wanted(gpu)?, Counters::open, Counters::read, limits.unused)?;
+        let first = read(&mut counters, opening)?;
         Ok(Self { counters, expiry: time::now() + limits.unused, baseline: (time::now(), first) })
     }
 
@@ -197,11 +198,11 @@ impl Open {
 struct Counters(Vec<(Event, Counter, Option<Counter>)>);
 
 impl Counters {
-    fn open(source: &Source) -> Result<Self> {
-        let open = |config| Counter::open(source.pmu, config, source.cpu);
+    fn open(wanted: &[Wanted]) -> Result<Self> {
         let mut counters = Vec::new();
-        for events in &source.events {
-            for &event in events {
+        for list in wanted.chunk_by(|one, next| one.list == next.list) {
+            for &Wanted { pmu, cpu, event, .. } in list {
+                let open = |config| Counter::open(pmu, config, cpu);
                 // Any other failure would leave an engine's work uncounted.
                 let Some(busy) = open(event.busy)? else { break };
                 let total = match event.total {
@@ -214,7 +215,7 @@ impl Counters {
         if counters.is_empty() { Err(Error::NotSupported) } else { Ok(Self(counters)) }
     }
 
-    fn read(&self, opening: u64) -> Result<Counts> {
+    fn read(&self) -> Result<Vec<(Event, Busy)>> {
         let mut counts = Vec::new();
         for (event, busy, total) in &self.0 {
             let busy = busy.read()?;
@@ -224,7 +225,7 @@ impl Counters {
             };
             counts.push((*event, Busy { ticks: busy.count, elapsed: Some(elapsed) }));
         }
-        Ok(Counts { opening, counts: counts.into() })
+        Ok(counts)
     }
 }
 
@@ -265,7 +266,7 @@ pub fn is_allowed(status: &str, paranoia: Option<i32>) -> bool {
     capabilities & (CAP_SYS_ADMIN | CAP_PERFMON) != 0 || paranoia.is_some_and(|level| level <= 0)
 }
 
-fn source(gpu: &Intel) -> Result<Source> {
+fn wanted(gpu: &Intel) -> Result<Vec<Wanted>> {
     let folder = folder(gpu).ok_or(Error::NotSupported)?;
     let events = match gpu.driver.kind {
         Kind::I915 => i915_events(&folder.join("events"))?,
@@ -273,7 +274,12 @@ fn source(gpu: &Intel) -> Result<Source> {
     };
     // Older kernels take the counters on one CPU only.
     let cpu = folder.parse("cpumask", text::id_list).unwrap_or_default().first().copied();
-    Ok(Source { pmu: folder.number("type")?, cpu: cpu.unwrap_or(0), events })
+    let (pmu, cpu) = (folder.number("type")?, cpu.unwrap_or(0));
+    let mut wanted = Vec::new();
+    for (list, events) in events.into_iter().enumerate() {
+        wanted.extend(events.into_iter().map(|event| Wanted { pmu, cpu, list, event }));
+    }
+    Ok(wanted)
 }
 
 /// i915 lists each engine's event, in files such as `ccs2-busy`.

@@ -196,7 +196,7 @@ impl Library {
         {
             return false;
         }
-        let mut is_revived = self.is_revived.lock();
+        let Some(mut is_revived) = self.is_revived.lock_or_give_up() else { return false };
         if !*is_revived {
             // SAFETY: the function takes nothing.
             let init = || unsafe { self.call_raw("nvmlInit_v2", &[]) }.map(|word| word as u32);

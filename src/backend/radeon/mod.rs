@@ -53,10 +53,10 @@ impl Gpu for Radeon {
             | EnergyRange | Clock(_) | MaxClock(_) | RatedClock(_) | SupportedClocks(_)
             | LockChoices(_) | PerformanceState | Throttling | FanCount | FanSpeed(_)
             | FanTarget(_) | FanRpm(_) | FanPolicy(_) | FanRange | PcieReplays | PcieThroughput
-            | SlowPcieThroughput | EccEnabled | EccErrors(_) | RetiredPages | Processes
-            | ComputeProcesses | ProcessesAsleep | EngineTimes | Occupancy | ProcessUtilization
-            | DisplayAttached | DisplayActive | CoreCount | Peers | NumaNode | Cpus | Route
-            | Irq | VbiosVersion | PartNumber | Serial => Cost::Absent,
+            | EccEnabled | EccErrors(_) | RetiredPages | Processes | ComputeProcesses
+            | ProcessesAsleep | EngineTimes | Occupancy | ProcessUtilization | DisplayAttached
+            | DisplayActive | CoreCount | Peers | NumaNode | Cpus | Route | Irq | VbiosVersion
+            | PartNumber | Serial => Cost::Absent,
         }
     }
 

@@ -43,7 +43,7 @@ pub struct Levels {
 
 /// Runs `work` on the library, which is loaded and started the first time. Calls take turns.
 pub fn with<T>(root: &Dir, work: impl FnOnce(&mut Library) -> Result<T>) -> Result<T> {
-    let mut state = STATE.lock();
+    let mut state = STATE.lock_or_give_up().ok_or(Error::Unavailable)?;
     if matches!(*state, State::Untried) {
         *state = match Library::load(root) {
             Some(library) => State::Loaded(library),
@@ -64,7 +64,7 @@ pub fn with<T>(root: &Dir, work: impl FnOnce(&mut Library) -> Result<T>) -> Resu
 
 /// Makes sure that the library's list of GPUs is the machine's present one.
 pub fn refresh(root: &Dir) -> Result<()> {
-    let is_stale = matches!(*STATE.lock(), State::Loaded(_));
+    let is_stale = matches!(*STATE.lock_or_give_up().ok_or(Error::Unavailable)?, State::Loaded(_));
     with(root, |library| {
         if is_stale {
             library.restart();
@@ -146,7 +146,7 @@ impl Library {
             return None;
         }
         let mut library = Self {
-            code: Isolated::load(&candidates, "rsmi_init")?,
+            code: Isolated::load(&candidates, "rsmi_init", |line| log!(Debug, "{line}"))?,
             has_deep_sleep: false,
             is_started: false,
             gpus: Vec::new(),

@@ -120,10 +120,10 @@ impl Gpu for RocmGpu {
             | FanRpm(_) => self.kernel.cost(reading),
             MemoryAsleep | MemoryBusWidth | Utilization(_) | EnergyRange | RatedClock(_)
             | LockChoices(_) | PerformanceState | Throttling | FanCount | FanPolicy(_)
-            | FanRange | PcieLink(_) | PcieReplays | PcieThroughput | SlowPcieThroughput
-            | Processes | ComputeProcesses | ProcessesAsleep | EngineTimes | Occupancy
-            | ProcessUtilization | DisplayAttached | DisplayActive | CoreCount | Peers
-            | NumaNode | Cpus | Route | Irq | PartNumber => Cost::Absent,
+            | FanRange | PcieLink(_) | PcieReplays | PcieThroughput | Processes
+            | ComputeProcesses | ProcessesAsleep | EngineTimes | Occupancy | ProcessUtilization
+            | DisplayAttached | DisplayActive | CoreCount | Peers | NumaNode | Cpus | Route
+            | Irq | PartNumber => Cost::Absent,
         }
     }
 

@@ -235,10 +235,10 @@ impl Gpu for Adapter {
             MemoryAsleep | Bar1Memory | MemoryBusWidth | Temperature(_) | Power(_)
             | PowerLimit(_) | EnergyCounter | EnergyRange | RatedClock(_) | SupportedClocks(_)
             | LockChoices(_) | PerformanceState | Throttling | FanTarget(_) | FanPolicy(_)
-            | FanRange | PcieReplays | PcieThroughput | SlowPcieThroughput | EccEnabled
-            | EccErrors(_) | RetiredPages | ComputeProcesses | ProcessesAsleep | EngineTimes
-            | Occupancy | DisplayAttached | DisplayActive | CoreCount | Peers | NumaNode | Cpus
-            | Route | Irq | PartNumber | Serial => Cost::Absent,
+            | FanRange | PcieReplays | PcieThroughput | EccEnabled | EccErrors(_)
+            | RetiredPages | ComputeProcesses | ProcessesAsleep | EngineTimes | Occupancy
+            | DisplayAttached | DisplayActive | CoreCount | Peers | NumaNode | Cpus | Route
+            | Irq | PartNumber | Serial => Cost::Absent,
         }
     }
 

@@ -70,12 +70,10 @@ impl Gpu for LevelZero {
             | Power(_) | PowerLimit(_) | EnergyRange | Clock(_) | MaxClock(_) | RatedClock(_)
             | SupportedClocks(_) | LockChoices(_) | PerformanceState | Throttling | FanCount
             | FanSpeed(_) | FanTarget(_) | FanRpm(_) | FanPolicy(_) | FanRange | PcieLink(_)
-            | PcieReplays | PcieThroughput | SlowPcieThroughput | EccEnabled | EccErrors(_)
-            | RetiredPages | Processes | ComputeProcesses | ProcessesAsleep | EngineTimes
-            | Occupancy | ProcessUtilization | DisplayAttached | DisplayActive | CoreCount
-            | Peers | NumaNode | Cpus | Route | Irq | VbiosVersion | PartNumber | Serial => {
-                Cost::Absent
-            }
+            | PcieReplays | PcieThroughput | EccEnabled | EccErrors(_) | RetiredPages
+            | Processes | ComputeProcesses | ProcessesAsleep | EngineTimes | Occupancy
+            | ProcessUtilization | DisplayAttached | DisplayActive | CoreCount | Peers
+            | NumaNode | Cpus | Route | Irq | VbiosVersion | PartNumber | Serial => Cost::Absent,
         }
     }
 

@@ -3,7 +3,7 @@
 use std::{io::ErrorKind, process::Command, time::Duration};
 
 use super::variables::number;
-use crate::{cli::Outcome, gpu::Version, util::child};
+use crate::{cli::Outcome, gpu::Version, os::child};
 
 const TIME_LIMIT: Duration = Duration::from_secs(10);
 /// nvcc has had this since CUDA 11.

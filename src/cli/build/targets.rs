@@ -11,7 +11,7 @@ use crate::{
     Device,
     cli::{Outcome, cuda::library, enumerate, load_settings, output::print},
     gpu::Version,
-    util::child,
+    os::child,
 };
 
 /// The only argument of the child.

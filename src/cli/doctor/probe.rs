@@ -10,8 +10,9 @@ use serde::{Deserialize, Serialize};
 use super::hook;
 use crate::system::zluda::Zluda;
 use crate::{
+    os::child::output_of,
     os::{names, paths, search},
-    util::{child::output_of, own_files},
+    util::own_files,
 };
 
 #[derive(Serialize)]

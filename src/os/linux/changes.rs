@@ -2,23 +2,15 @@
 #![allow(unsafe_code)]
 
 use std::{
-    ffi::CString,
     fs, mem,
-    os::unix::{ffi::OsStrExt, fs::MetadataExt},
+    os::unix::fs::MetadataExt,
     path::Path,
     time::{Duration, SystemTime},
 };
 
 /// Whether a folder is in the kernel's own `/proc`, and not in a copy.
 pub fn is_procfs(path: &Path) -> bool {
-    let Ok(path) = CString::new(path.as_os_str().as_bytes()) else { return false };
-    // SAFETY: the struct is all integers, and both pointers are to locals.
-    unsafe {
-        let mut about: libc::statfs = mem::zeroed();
-        // The two have different types in each C library.
-        libc::statfs(path.as_ptr(), &raw mut about) == 0
-            && i128::from(about.f_type) == i128::from(libc::PROC_SUPER_MAGIC)
-    }
+    rustix::fs::statfs(path).is_ok_and(|about| about.f_type == rustix::fs::PROC_SUPER_MAGIC)
 }
 
 /// How long all threads of a process have run, to the nanosecond. Anyone may ask. A thread that is

@@ -2,24 +2,24 @@
 
 use std::io;
 
-use crate::gpu::Error;
+use crate::os::Failure;
 
 /// Classifies a failed read. Drivers say EPERM for "not now"; a true denial is EACCES.
-pub fn of_read(error: &io::Error) -> Error {
+pub fn of_read(error: &io::Error) -> Failure {
     match error.raw_os_error() {
-        Some(libc::EBUSY | libc::EPERM | libc::EAGAIN | libc::EINTR) => Error::Unavailable,
-        Some(libc::EACCES) => Error::NoPermission,
-        Some(libc::ENODEV) => Error::Lost,
-        Some(libc::EMFILE | libc::ENFILE | libc::ENOMEM) => Error::Exhausted,
-        _ => Error::NotSupported,
+        Some(libc::EBUSY | libc::EPERM | libc::EAGAIN | libc::EINTR) => Failure::Busy,
+        Some(libc::EACCES) => Failure::Denied,
+        Some(libc::ENODEV) => Failure::Gone,
+        Some(libc::EMFILE | libc::ENFILE | libc::ENOMEM) => Failure::Exhausted,
+        _ => Failure::Other,
     }
 }
 
 /// Classifies a failed write.
-pub fn of_write(error: &io::Error) -> Error {
+pub fn of_write(error: &io::Error) -> Failure {
     match error.raw_os_error() {
-        Some(libc::EPERM | libc::EROFS) => Error::NoPermission,
-        Some(libc::EINVAL | libc::ERANGE) => Error::InvalidArgument,
+        Some(libc::EPERM | libc::EROFS) => Failure::Denied,
+        Some(libc::EINVAL | libc::ERANGE) => Failure::BadValue,
         _ => of_read(error),
     }
 }
@@ -42,16 +42,16 @@ mod tests {
     #[test]
     fn only_enodev_means_lost() {
         for (errno, expected) in [
-            (libc::EINVAL, Error::NotSupported),
-            (libc::EOPNOTSUPP, Error::NotSupported),
-            (libc::EIO, Error::NotSupported),
-            (libc::EBUSY, Error::Unavailable),
-            (libc::EPERM, Error::Unavailable),
-            (libc::EACCES, Error::NoPermission),
-            (libc::ENODEV, Error::Lost),
-            (libc::EMFILE, Error::Exhausted),
+            (libc::EINVAL, Failure::Other),
+            (libc::EOPNOTSUPP, Failure::Other),
+            (libc::EIO, Failure::Other),
+            (libc::EBUSY, Failure::Busy),
+            (libc::EPERM, Failure::Busy),
+            (libc::EACCES, Failure::Denied),
+            (libc::ENODEV, Failure::Gone),
+            (libc::EMFILE, Failure::Exhausted),
         ] {
-            assert_eq!(Error::from(io::Error::from_raw_os_error(errno)), expected);
+            assert_eq!(of_read(&io::Error::from_raw_os_error(errno)), expected);
         }
     }
 }

@@ -1,20 +1,23 @@
 //! Work inside an opened folder, which stays the same one whatever is done to its path.
 //!
 //! Each `name` is one entry of the folder, and no call follows a link that it finds there.
-#![allow(unsafe_code)]
 
 use std::{
-    ffi::{CString, OsStr, OsString, c_int},
+    ffi::{OsStr, OsString},
     fs::{File, FileType, OpenOptions, Permissions},
     io,
-    os::{
-        fd::{AsRawFd, FromRawFd},
-        unix::{
-            ffi::{OsStrExt, OsStringExt},
-            fs::{MetadataExt, OpenOptionsExt, PermissionsExt},
-        },
+    os::unix::{
+        ffi::OsStringExt,
+        fs::{MetadataExt, OpenOptionsExt, PermissionsExt},
     },
     path::{Path, PathBuf},
+};
+
+use rustix::{
+    fs::{
+        AtFlags, Mode, OFlags, linkat, mkdirat, openat, readlinkat, renameat, symlinkat, unlinkat,
+    },
+    io::Errno,
 };
 
 use super::user::User;
@@ -86,75 +89,56 @@ impl Folder {
     }
 
     fn as_file(&self) -> io::Result<File> {
-        self.open_at(".", libc::O_RDONLY, 0)
+        self.open_at(".", OFlags::RDONLY, 0)
     }
 
     /// What has that name, if anything.
     pub fn entry(&self, name: impl AsRef<OsStr>) -> io::Result<Option<Status>> {
-        match self.open_at(name, libc::O_PATH, 0) {
+        match self.open_at(name, OFlags::PATH, 0) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
             file => status_of(&file?).map(Some),
         }
     }
 
     pub fn subfolder(&self, name: impl AsRef<OsStr>) -> io::Result<Self> {
-        let handle = self.open_at(&name, libc::O_PATH | libc::O_DIRECTORY, 0)?;
+        let handle = self.open_at(&name, OFlags::PATH | OFlags::DIRECTORY, 0)?;
         Ok(Self { handle, path: self.path.join(name.as_ref()) })
     }
 
     /// Opens a file to read. A FIFO in its place does not hang the call.
     pub fn open_file(&self, name: impl AsRef<OsStr>) -> io::Result<File> {
-        self.open_at(name, libc::O_RDONLY | libc::O_NONBLOCK, 0)
+        self.open_at(name, OFlags::RDONLY | OFlags::NONBLOCK, 0)
     }
 
     /// Makes a file that was not there, with `mode` less the umask.
     pub fn create_file(&self, name: impl AsRef<OsStr>, mode: u32) -> io::Result<File> {
-        self.open_at(name, libc::O_WRONLY | libc::O_CREAT | libc::O_EXCL, mode)
+        self.open_at(name, OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL, mode)
     }
 
     /// Waits for the lock on a file, which is made if need be. It lasts until the result is dropped.
     pub fn lock(&self, name: impl AsRef<OsStr>) -> io::Result<File> {
-        let file = self.open_at(name, libc::O_RDWR | libc::O_CREAT, 0o600)?;
+        let file = self.open_at(name, OFlags::RDWR | OFlags::CREATE, 0o600)?;
         file.lock()?;
         Ok(file)
     }
 
     /// Makes a folder, with `mode` less the umask.
     pub fn create_folder(&self, name: impl AsRef<OsStr>, mode: u32) -> io::Result<()> {
-        let name = c_string(name)?;
-        // SAFETY: `name` is a C string that outlives the call.
-        check(unsafe { libc::mkdirat(self.descriptor(), name.as_ptr(), mode) })
+        Ok(mkdirat(&self.handle, name.as_ref(), Mode::from(mode))?)
     }
 
     pub fn read_link(&self, name: impl AsRef<OsStr>) -> io::Result<PathBuf> {
-        let name = c_string(name)?;
-        let mut target = vec![0_u8; libc::PATH_MAX as usize];
-        // SAFETY: `name` is a C string, and the pointer and length describe `target`.
-        let length = unsafe {
-            libc::readlinkat(
-                self.descriptor(),
-                name.as_ptr(),
-                target.as_mut_ptr().cast(),
-                target.len(),
-            )
-        };
-        target.truncate(usize::try_from(length).map_err(|_| io::Error::last_os_error())?);
-        Ok(OsString::from_vec(target).into())
+        let target = readlinkat(&self.handle, name.as_ref(), Vec::new())?;
+        Ok(OsString::from_vec(target.into_bytes()).into())
     }
 
     pub fn create_link(&self, name: impl AsRef<OsStr>, target: &Path) -> io::Result<()> {
-        let (name, target) = (c_string(name)?, c_string(target)?);
-        // SAFETY: both are C strings that outlive the call.
-        check(unsafe { libc::symlinkat(target.as_ptr(), self.descriptor(), name.as_ptr()) })
+        Ok(symlinkat(target, &self.handle, name.as_ref())?)
     }
 
     /// Gives a file, or a link itself, the same name in another folder too.
     pub fn hard_link(&self, name: impl AsRef<OsStr>, to: &Self) -> io::Result<()> {
-        let name = c_string(name)?;
-        // SAFETY: `name` is a C string that outlives the call.
-        check(unsafe {
-            libc::linkat(self.descriptor(), name.as_ptr(), to.descriptor(), name.as_ptr(), 0)
-        })
+        Ok(linkat(&self.handle, name.as_ref(), &to.handle, name.as_ref(), AtFlags::empty())?)
     }
 
     /// Moves an entry in one step, over whatever has the new name.
@@ -164,51 +148,28 @@ impl Folder {
         to: &Self,
         new_name: impl AsRef<OsStr>,
     ) -> io::Result<()> {
-        let (name, new_name) = (c_string(name)?, c_string(new_name)?);
-        // SAFETY: both are C strings that outlive the call.
-        check(unsafe {
-            libc::renameat(self.descriptor(), name.as_ptr(), to.descriptor(), new_name.as_ptr())
-        })
+        Ok(renameat(&self.handle, name.as_ref(), &to.handle, new_name.as_ref())?)
     }
 
     /// Removes a file or a link, if it is there.
     pub fn remove(&self, name: impl AsRef<OsStr>) -> io::Result<()> {
-        self.unlink(name, 0)
+        self.unlink(name, AtFlags::empty())
     }
 
     /// Removes an empty folder, if it is there.
     pub fn remove_folder(&self, name: impl AsRef<OsStr>) -> io::Result<()> {
-        self.unlink(name, libc::AT_REMOVEDIR)
+        self.unlink(name, AtFlags::REMOVEDIR)
     }
 
-    fn unlink(&self, name: impl AsRef<OsStr>, flags: c_int) -> io::Result<()> {
-        let name = c_string(name)?;
-        // SAFETY: `name` is a C string that outlives the call.
-        match check(unsafe { libc::unlinkat(self.descriptor(), name.as_ptr(), flags) }) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-            result => result,
+    fn unlink(&self, name: impl AsRef<OsStr>, flags: AtFlags) -> io::Result<()> {
+        match unlinkat(&self.handle, name.as_ref(), flags) {
+            Err(Errno::NOENT) => Ok(()),
+            result => Ok(result?),
         }
     }
 
-    fn open_at(&self, name: impl AsRef<OsStr>, flags: c_int, mode: u32) -> io::Result<File> {
-        let name = c_string(name)?;
-        let flags = flags | libc::O_NOFOLLOW | libc::O_NOCTTY | libc::O_CLOEXEC;
-        // SAFETY: `name` is a C string that outlives the call.
-        let descriptor = unsafe { libc::openat(self.descriptor(), name.as_ptr(), flags, mode) };
-        check(descriptor)?;
-        // SAFETY: the descriptor is open, and nothing else has it.
-        Ok(unsafe { File::from_raw_fd(descriptor) })
+    fn open_at(&self, name: impl AsRef<OsStr>, flags: OFlags, mode: u32) -> io::Result<File> {
+        let flags = flags | OFlags::NOFOLLOW | OFlags::NOCTTY | OFlags::CLOEXEC;
+        Ok(openat(&self.handle, name.as_ref(), flags, Mode::from(mode))?.into())
     }
-
-    fn descriptor(&self) -> c_int {
-        self.handle.as_raw_fd()
-    }
-}
-
-fn c_string(text: impl AsRef<OsStr>) -> io::Result<CString> {
-    Ok(CString::new(text.as_ref().as_bytes())?)
-}
-
-fn check(result: c_int) -> io::Result<()> {
-    if result < 0 { Err(io::Error::last_os_error()) } else { Ok(()) }
 }

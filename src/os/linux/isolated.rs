@@ -8,6 +8,7 @@
 
 use std::{
     ffi::{CStr, CString, OsStr, c_char, c_int, c_void},
+    fs::File,
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
     ptr,
@@ -20,8 +21,6 @@ use object::{
     elf::{self, FileHeader64},
     read::elf::{FileHeader, ProgramHeader, Rela, SectionHeader, Sym},
 };
-
-use crate::{machine::Dir, util::log::log};
 
 type UseLocale = unsafe extern "C" fn(locale: isize) -> isize;
 
@@ -39,16 +38,16 @@ struct LinkMap {
 }
 
 impl Isolated {
-    /// Loads the first of `candidates` that exports `mark`.
-    pub fn load(candidates: &[PathBuf], mark: &str) -> Option<Self> {
-        let (libc, _) = open(libc::LM_ID_NEWLM, Path::new("libc.so.6"))?;
+    /// Loads the first of `candidates` that exports `mark`. `log` is told what became of each.
+    pub fn load(candidates: &[PathBuf], mark: &str, log: fn(&str)) -> Option<Self> {
+        let (libc, _) = open(libc::LM_ID_NEWLM, Path::new("libc.so.6"), log)?;
         let (libc, namespace) = with_info::<libc::Lmid_t>(libc, libc::RTLD_DI_LMID)?;
         silence(&libc)?;
         let use_locale = symbol(&libc, "uselocale")?;
         let library = candidates.iter().find_map(|candidate| {
-            let (library, map) = open(namespace, candidate)?;
+            let (library, map) = open(namespace, candidate, log)?;
             symbol::<*const c_void>(&library, mark)?;
-            replace_imports(&library, map)?;
+            replace_imports(&library, map, log)?;
             Some(library)
         })?;
         Some(Self { library: Box::leak(Box::new(library)), use_locale })
@@ -73,14 +72,18 @@ impl Isolated {
     }
 }
 
-fn open(namespace: libc::Lmid_t, path: &Path) -> Option<(Library, &'static LinkMap)> {
+fn open(
+    namespace: libc::Lmid_t,
+    path: &Path,
+    log: fn(&str),
+) -> Option<(Library, &'static LinkMap)> {
     let name = CString::new(path.as_os_str().as_bytes()).ok()?;
     // SAFETY: `name` is a C string. Running the library's initialisers is the point of the call.
     let handle = unsafe { libc::dlmopen(namespace, name.as_ptr(), libc::RTLD_NOW) };
     if handle.is_null() {
         // SAFETY: after a failure this is a C string. Taking it keeps it from the host's next call.
         let reason = unsafe { CStr::from_ptr(libc::dlerror().as_ref()?) };
-        log!(Debug, "{}", reason.to_string_lossy());
+        log(&reason.to_string_lossy());
         return None;
     }
     // SAFETY: the handle is fresh from the loader.
@@ -155,19 +158,20 @@ static KEEPS_DESCRIPTORS: AtomicBool = AtomicBool::new(false);
 /// forked child they would work on the parent's state.
 extern "C" fn keep_state(_: *mut c_void) {}
 
-fn replace_imports(library: &Library, map: &LinkMap) -> Option<()> {
+fn replace_imports(library: &Library, map: &LinkMap, log: fn(&str)) -> Option<()> {
     ERRNO_OF.store(symbol(library, "__errno_location")?, Relaxed);
     let replacements: [(&[u8], Option<*const c_void>); 3] = [
         (b"shm_open", Some(private_memory as *const c_void)),
         (b"__cxa_finalize", Some(keep_state as *const c_void)),
-        // A C++ library's entry points turn an exception into a status. The message is the first argument.
+        // A C++ library's entry points turn an exception into a status, unless the compiler saw
+        // that none could come. The message is the first argument.
         (b"__assert_fail", symbol(library, "_ZSt21__throw_runtime_errorPKc")),
     ];
 
     // SAFETY: the loader's name for a library is a C string.
     let path = Path::new(OsStr::from_bytes(unsafe { CStr::from_ptr(map.name) }.to_bytes()));
-    log!(Debug, "loaded {}", path.display());
-    let data = &ReadCache::new(Dir::new(path.parent()?).open(path.file_name()?.to_str()?).ok()?);
+    log(&format!("loaded {}", path.display()));
+    let data = &ReadCache::new(File::open(path).ok()?);
     let header = FileHeader64::<NativeEndian>::parse(data).ok()?;
     let sections = header.sections(NativeEndian, data).ok()?;
     let symbols = sections.symbols(NativeEndian, data, elf::SHT_DYNSYM).ok()?;
@@ -194,8 +198,7 @@ fn replace_imports(library: &Library, map: &LinkMap) -> Option<()> {
         // The loader has made this segment's whole pages read-only.
         let read_only_end = holder(elf::PT_GNU_RELRO)
             .map_or(0, |segment| segment.p_vaddr(NativeEndian) + segment.p_memsz(NativeEndian));
-        // SAFETY: the call takes no pointer.
-        let page_size = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
+        let page_size = rustix::param::page_size();
         let is_read_only = (offset as usize) < read_only_end as usize / page_size * page_size;
         let slot = map.base.wrapping_add(offset as usize);
         let page = slot.map_addr(|address| address / page_size * page_size).cast();

@@ -3,6 +3,7 @@
 
 use std::{
     ffi::{CStr, OsStr, c_int, c_void},
+    fs,
     mem::MaybeUninit,
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
@@ -10,11 +11,8 @@ use std::{
 
 use memchr::memmem;
 
-use crate::{
-    machine::{Dir, access_log},
-    os::process,
-    util::{ForkLocal, text},
-};
+use super::process;
+use crate::os::ForkLocal;
 
 /// The path by which the file that holds this code was loaded, links unresolved.
 pub fn own_path() -> Option<PathBuf> {
@@ -51,7 +49,7 @@ pub fn all_loaded(prefixes: &[&str]) -> Vec<PathBuf> {
         each_loaded(&mut visit);
     } else {
         // glibc does not release the lock of `dl_iterate_phdr` in a forked child.
-        access_log::unrecorded(|| each_mapped(&mut visit));
+        each_mapped(&mut visit);
     }
     found
 }
@@ -61,17 +59,16 @@ pub fn all_loaded(prefixes: &[&str]) -> Vec<PathBuf> {
 fn each_mapped(visit: &mut dyn FnMut(&[u8])) {
     #[derive(Default)]
     struct Mapped {
-        code_size: Option<String>,
+        code_size: Option<u64>,
         files: Vec<Vec<u8>>,
     }
     static LAST: ForkLocal<Mapped> = ForkLocal::new();
 
-    let own = Dir::new("/proc/self");
-    let code_size =
-        own.parse("status", |status| Ok(text::field(status, ':', "VmLib")?.into())).ok();
+    let status = fs::read("/proc/self/status").unwrap_or_default();
+    let code_size = process::status_number(&status, "VmLib");
     let mut last = LAST.lock();
     if code_size.is_none() || code_size != last.code_size {
-        let Ok(maps) = own.whole("maps", 16 << 20) else { return };
+        let Ok(maps) = fs::read("/proc/self/maps") else { return };
         let files = maps.split(|&byte| byte == b'\n').filter_map(file_of_code).map(Vec::from);
         *last = Mapped { code_size, files: files.collect() };
     }

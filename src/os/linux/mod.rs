@@ -2,6 +2,7 @@
 
 pub mod affinity;
 pub mod changes;
+mod descriptors;
 pub mod drivers;
 pub mod errno;
 pub mod file;

@@ -2,11 +2,10 @@
 #![allow(unsafe_code)]
 
 use std::{
-    ffi::{CString, c_int, c_ulong},
+    ffi::{c_int, c_ulong},
     fs::File,
     io::{self, Read},
-    mem::MaybeUninit,
-    os::{fd::FromRawFd, unix::ffi::OsStrExt},
+    os::fd::FromRawFd,
     path::Path,
 };
 
@@ -65,13 +64,9 @@ impl Counter {
 
 /// Whether a folder is in the running kernel's sysfs, and not in a copy of some machine's.
 pub fn is_in_sysfs(folder: &Path) -> bool {
-    let Ok(path) = CString::new(folder.as_os_str().as_bytes()) else { return false };
-    let mut filesystem = MaybeUninit::uninit();
-    // SAFETY: the path ends in a NUL, and a call that succeeds fills `filesystem`.
-    unsafe {
-        libc::statfs(path.as_ptr(), filesystem.as_mut_ptr()) == 0
-            && i128::from(filesystem.assume_init().f_type) == i128::from(libc::SYSFS_MAGIC)
-    }
+    // The two have different types in each C library.
+    rustix::fs::statfs(folder)
+        .is_ok_and(|it| i128::from(it.f_type) == i128::from(libc::SYSFS_MAGIC))
 }
 
 #[cfg(test)]

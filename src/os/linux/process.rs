@@ -2,11 +2,9 @@
 #![allow(unsafe_code)]
 
 use std::{
-    io, mem, ptr,
+    fs, io, mem, ptr,
     sync::atomic::{AtomicBool, AtomicUsize, Ordering},
 };
-
-use crate::machine::{Dir, access_log};
 
 /// Whether the process runs with rights that its caller lacks (setuid, setgid, capabilities).
 pub fn is_privileged() -> bool {
@@ -55,11 +53,29 @@ pub fn fork_generation() -> usize {
     }
     if !REGISTERED.load(Ordering::Acquire) {
         // Racing threads may each register. That is harmless; waiting for the winner could hang.
-        // SAFETY: the handler only adds to an atomic, and its code is never unloaded.
-        unsafe { libc::pthread_atfork(None, None, Some(in_child)) };
+        after_fork(in_child);
         REGISTERED.store(true, Ordering::Release);
     }
     GENERATION.load(Ordering::Relaxed)
+}
+
+/// Has `handler`, which must be fit for a forked child, called in each one.
+fn after_fork(handler: extern "C" fn()) {
+    // SAFETY: our code is never unloaded.
+    unsafe { libc::pthread_atfork(None, None, Some(handler)) };
+
+    // Under `dlmopen` we have a C library of our own, which does not hear of the host's forks.
+    #[cfg(target_env = "gnu")]
+    // SAFETY: nothing is loaded, and that is the function's type in the Linux Standard Base.
+    unsafe {
+        type Handler = Option<extern "C" fn()>;
+        type Register = unsafe extern "C" fn(Handler, Handler, Handler, *mut libc::c_void) -> i32;
+        let program = libc::dlmopen(libc::LM_ID_BASE, ptr::null(), libc::RTLD_LAZY);
+        let register = libc::dlsym(program, c"__register_atfork".as_ptr());
+        if let Some(register) = mem::transmute::<*mut libc::c_void, Option<Register>>(register) {
+            register(None, None, Some(handler), ptr::null_mut());
+        }
+    }
 }
 
 /// Whether the process is a forked copy that has not called `exec`. Unlike [`fork_generation`] it
@@ -71,24 +87,28 @@ pub fn is_forked() -> bool {
 
 fn kernel_says_forked() -> Option<bool> {
     const PF_FORKNOEXEC: u32 = 0x40;
-    let status = access_log::unrecorded(|| Dir::new("/proc/self").text("stat")).ok()?;
-    // The flags are the seventh field after the program's name, which may hold any character.
-    let flags: u32 = status.rsplit_once(')')?.1.split_whitespace().nth(6)?.parse().ok()?;
-    Some(flags & PF_FORKNOEXEC != 0)
+    Some(kernel_flags(&fs::read("/proc/self/stat").ok()?)? & PF_FORKNOEXEC != 0)
 }
 
-/// The user whose rights the process has.
-pub(super) fn user_id() -> u32 {
-    // SAFETY: `geteuid` takes nothing and cannot fail.
-    unsafe { libc::geteuid() }
+/// The `PF_` bits in a thread's `stat` file.
+pub(super) fn kernel_flags(stat: &[u8]) -> Option<u32> {
+    // They are the seventh field after the program's name, which may hold any character.
+    String::from_utf8_lossy(stat).rsplit_once(')')?.1.split_whitespace().nth(6)?.parse().ok()
+}
+
+/// The number on a line such as `VmLib:  20 kB` in a `status` file of `/proc`.
+pub(super) fn status_number(status: &[u8], key: &str) -> Option<u64> {
+    let status = String::from_utf8_lossy(status);
+    let value = status.lines().find_map(|line| line.strip_prefix(key)?.strip_prefix(':'))?;
+    value.split_whitespace().next()?.parse().ok()
 }
 
 pub fn is_root() -> bool {
-    user_id() == 0
+    rustix::process::geteuid().is_root()
 }
 
 /// A running process's name, on a system that has no `/proc` to read it from.
-pub fn name_of(_pid: u32) -> Option<crate::gpu::Result<String>> {
+pub fn name_of(_pid: u32) -> Option<io::Result<String>> {
     None
 }
 

@@ -18,8 +18,7 @@ use object::{
 };
 
 use super::paths;
-use crate::machine::Dir;
-use crate::os::Trace;
+use crate::os::{Trace, child};
 
 /// Whether pynvml finds a library that is on the search path.
 pub const SERVES_PYTHON: bool = true;
@@ -43,7 +42,7 @@ pub fn folders(name: &str) -> impl Iterator<Item = PathBuf> {
 pub(super) fn cached_folders(name: &str) -> Vec<PathBuf> {
     const LIMIT: u64 = 16 << 20;
     let mut folders = Vec::new();
-    let Ok(cache) = Dir::new("/etc").open("ld.so.cache") else { return folders };
+    let Ok(cache) = File::open("/etc/ld.so.cache") else { return folders };
     let (mut cache, ending) = (cache.take(LIMIT), format!("/{name}\0"));
     // Each of the cache's formats ends in a table of C strings. It is read in pieces, since fresh
     // memory for the whole file would cost more than the search.
@@ -114,7 +113,7 @@ pub fn trace(name: &str) -> Trace {
     preload.push(format!(" {name}"));
     let listing = env::current_exe().ok().and_then(|program| {
         let variables = [("LD_TRACE_LOADED_OBJECTS", "1".into()), ("LD_PRELOAD", preload)];
-        crate::util::child::output_of(Command::new(program).envs(variables))
+        child::output_of(Command::new(program).envs(variables))
     });
     let mut trace = Trace::default();
     for line in listing.unwrap_or_default().lines().map(str::trim) {

@@ -2,46 +2,96 @@
 #![allow(unsafe_code)]
 
 use std::{
-    ffi::{CStr, c_int, c_uint, c_void},
+    ffi::{c_int, c_void},
     fs, io, mem,
     os::unix::fs::MetadataExt,
     ptr,
+    sync::{
+        Arc, Barrier,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
     time::Duration,
 };
 
+use super::{affinity, descriptors, file, process};
+use crate::os::Descriptors;
+
 // SAFETY: a signal set is an array of integers.
 const NO_SIGNALS: libc::sigset_t = unsafe { mem::zeroed() };
+const LEAST_STACK: usize = 1 << 20;
 
-const NAME: &CStr = c"omnivml";
+type Work = Box<dyn FnOnce() + Send>;
 
-type Work = Box<dyn FnMut() + Send>;
+/// Whether the calling thread can start one without the risk of being killed for it.
+///
+/// A seccomp filter cannot be asked what it allows. A container's answers with an error, and is
+/// known by the first process having it too. A program's or a service's own often kills.
+pub fn may_start() -> io::Result<bool> {
+    let own = fs::read("/proc/thread-self/status")?;
+    if process::status_number(&own, "Seccomp").unwrap_or(0) == 0 {
+        return Ok(true);
+    }
+    let filters = |status: &[u8]| process::status_number(status, "Seccomp_filters");
+    let containers = match std::process::id() {
+        1 => Some(1),
+        _ => filters(&fs::read("/proc/1/status")?),
+    };
+    Ok(containers.is_some() && filters(&own) == containers)
+}
 
 /// A thread that takes none of the host's signals. Dropping it lets it end by itself.
 ///
-/// `std::thread` will not do: its threads use `malloc`, and glibc then reserves 64 MB for each. So
-/// does the first use of a thread-local, or starting another thread.
+/// `std::thread` will not do: it takes the loader's lock as it starts, and a host that calls us from
+/// a constructor holds that.
 pub struct Thread(usize);
 
 impl Thread {
-    /// Runs `work`, which must not unwind, with `stack` bytes to use.
-    pub fn spawn(stack: usize, work: impl FnMut() + Send + 'static) -> io::Result<Self> {
+    /// Runs `work`, which must not unwind. The error is `Unsupported` if the kernel will not give a
+    /// thread its own descriptors.
+    ///
+    /// # Safety
+    /// With [`Descriptors::Own`], no open file may pass between `work` and another thread.
+    pub unsafe fn spawn(
+        descriptors: Descriptors,
+        work: impl FnOnce() + Send + 'static,
+    ) -> io::Result<Self> {
+        let start = Arc::new((Barrier::new(2), AtomicBool::new(false)));
+        let shared = start.clone();
+        let thread = Self::create(Box::new(move || {
+            // SAFETY: the name is a C string of under 16 bytes.
+            unsafe { libc::prctl(libc::PR_SET_NAME, c"omnivml".as_ptr()) };
+            let is_ready = descriptors == Descriptors::Hosts
+                // SAFETY: by the caller's promise.
+                || unsafe { descriptors::leave_the_hosts() }.is_ok();
+            leave_the_makers_cpu();
+            shared.1.store(is_ready, Relaxed);
+            shared.0.wait();
+            if is_ready {
+                work();
+            }
+        }))?;
+        start.0.wait();
+        if start.1.load(Relaxed) { Ok(thread) } else { Err(io::ErrorKind::Unsupported.into()) }
+    }
+
+    fn create(work: Work) -> io::Result<Self> {
         extern "C" fn start(work: *mut c_void) -> *mut c_void {
             // SAFETY: only `pthread_create` below is given this function, with a box that it owns.
-            let mut work = unsafe { Box::from_raw(work.cast::<Work>()) };
-            // SAFETY: the name is a C string of under 16 bytes.
-            unsafe { libc::prctl(libc::PR_SET_NAME, NAME.as_ptr()) };
+            let work = unsafe { Box::from_raw(work.cast::<Work>()) };
             work();
             // SAFETY: the call takes no argument.
             ptr::without_provenance_mut(unsafe { libc::syscall(libc::SYS_gettid) } as usize)
         }
-        let work = Box::into_raw(Box::new(Box::new(work) as Work));
-        let (mut all, mut before) = (NO_SIGNALS, NO_SIGNALS);
+        let work = Box::into_raw(Box::new(work));
+        let (mut all, mut before, mut stack) = (NO_SIGNALS, NO_SIGNALS, 0);
         // SAFETY: every pointer is to a local, which the C library sets up before it is used. The
         // box is taken back only if no thread has it.
         unsafe {
             let (mut attributes, mut handle) = (mem::zeroed(), mem::zeroed());
             libc::pthread_attr_init(&raw mut attributes);
-            libc::pthread_attr_setstacksize(&raw mut attributes, stack + overhead(&attributes));
+            // The usual size has room for the host's thread-locals, which glibc takes out of it.
+            libc::pthread_attr_getstacksize(&raw const attributes, &raw mut stack);
+            libc::pthread_attr_setstacksize(&raw mut attributes, stack.max(LEAST_STACK));
             // A new thread starts with its maker's mask.
             libc::sigfillset(&raw mut all);
             libc::pthread_sigmask(libc::SIG_SETMASK, &raw const all, &raw mut before);
@@ -55,12 +105,6 @@ impl Thread {
             }
             Ok(Self(handle as usize))
         }
-    }
-
-    /// Whether it is the calling thread.
-    pub fn is_current(&self) -> bool {
-        // SAFETY: the call takes no argument.
-        self.0 == unsafe { libc::pthread_self() } as usize
     }
 
     /// Waits for the thread to end. It must not be the calling thread.
@@ -87,58 +131,57 @@ impl Drop for Thread {
     }
 }
 
-/// What glibc takes out of a thread's stack, which includes all of the host's thread-locals.
-fn overhead(attributes: &libc::pthread_attr_t) -> usize {
-    type MinStack = unsafe extern "C" fn(*const libc::pthread_attr_t) -> usize;
-    // SAFETY: the name is a C string, and that is the function's type where it exists.
-    unsafe {
-        let function = libc::dlsym(libc::RTLD_DEFAULT, c"__pthread_get_minstack".as_ptr());
-        match mem::transmute::<*mut c_void, Option<MinStack>>(function) {
-            Some(function) => function(attributes),
-            None => 0,
+/// A thread inherits its maker's policy and CPUs. Beside a maker that spins in real time it would
+/// never run, and it must not disturb one that was given a CPU to itself.
+fn leave_the_makers_cpu() {
+    // SAFETY: the struct is all integers, and the pointer is to it.
+    let was_real_time = unsafe {
+        let policy = libc::sched_getscheduler(0);
+        libc::pthread_setschedparam(libc::pthread_self(), libc::SCHED_OTHER, &mem::zeroed());
+        matches!(policy, libc::SCHED_FIFO | libc::SCHED_RR)
+    };
+    let Ok(makers) = affinity::affinity_of(0) else { return };
+    if was_real_time || makers.len() == 1 {
+        // The first process has the CPUs that are not set aside, unless that is the maker itself.
+        let mut others = affinity::affinity_of(1).unwrap_or_default();
+        if others == makers {
+            others = (0..affinity::MOST_CPUS).collect();
         }
+        others.retain(|cpu| !makers.contains(cpu));
+        // It fails if the process may use no other.
+        let _ = affinity::set_thread_affinity(&others);
     }
 }
 
-/// Gives the calling thread an empty table of descriptors that no other thread has. The host can
-/// then close none of its files, nor it the host's.
-///
-/// # Safety
-/// The thread must not use or close any descriptor that it did not open after this call.
-pub unsafe fn leave_descriptors() -> io::Result<()> {
-    const CLOSE_RANGE_UNSHARE: c_uint = 2;
-    // SAFETY: by the caller's promise. Descriptors are closed only once the table is a copy.
-    unsafe {
-        // Linux 5.9. Containers allow this, where they refuse `unshare`.
-        if libc::syscall(libc::SYS_close_range, 0, c_uint::MAX, CLOSE_RANGE_UNSHARE) != 0 {
-            if libc::unshare(libc::CLONE_FILES) != 0 {
-                return Err(io::Error::last_os_error());
-            }
-            // One copy is closed first, so that a full table has room for the listing.
-            libc::close(0);
-            for (name, _) in super::file::list("/proc/thread-self/fd".as_ref())? {
-                if let Some(number) = name.to_str().and_then(|name| name.parse().ok()) {
-                    libc::close(number);
-                }
-            }
-        }
-        // Whatever prints to a standard stream here must not write into a driver's file.
-        for _ in 0..3 {
-            libc::open(c"/".as_ptr(), libc::O_PATH | libc::O_CLOEXEC);
-        }
-    }
-    Ok(())
+/// Whether the host's main thread has ended. It opens no file.
+pub fn has_main_ended() -> bool {
+    // The link is the main thread's.
+    fs::read_link("/proc/self/exe").is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
 }
 
-/// Whether all of the host's threads have ended, given how many of ours are sure to be alive. It
-/// opens no file.
-pub fn only_ours_remain(ours: usize) -> bool {
-    // The link is the main thread's. That thread stays in the list when it has ended.
-    let main_has_ended =
-        fs::read_link("/proc/self/exe").is_err_and(|error| error.kind() == io::ErrorKind::NotFound);
-    // A folder has two links, and one more for each folder in it.
-    let links = 2 + 1 + ours as u64;
-    main_has_ended && fs::metadata("/proc/self/task").is_ok_and(|threads| threads.nlink() == links)
+/// Once the main thread has ended: whether all the host's others have too. Those that the kernel
+/// makes for io_uring or a virtual machine do not count, as they keep no process alive.
+pub fn have_the_others_ended() -> bool {
+    const PF_IO_WORKER: u32 = 0x10;
+    const PF_USER_WORKER: u32 = 0x4000;
+    let is_not_the_hosts = |id: &str| {
+        let Ok(stat) = fs::read(format!("/proc/self/task/{id}/stat")) else { return false };
+        let text = String::from_utf8_lossy(&stat);
+        text.contains(" (omnivml) ")
+            // That is the main thread, which stays in the list.
+            || text.contains(") Z ")
+            || process::kernel_flags(&stat).unwrap_or(0) & (PF_IO_WORKER | PF_USER_WORKER) != 0
+    };
+    let Ok(threads) = file::list("/proc/self/task".as_ref()) else { return false };
+    // A listing can miss a thread that starts meanwhile. A folder has two links, and one for each in it.
+    fs::metadata("/proc/self/task").is_ok_and(|folder| folder.nlink() == 2 + threads.len() as u64)
+        && threads.iter().all(|(id, _)| is_not_the_hosts(&id.to_string_lossy()))
+}
+
+/// Has `handler` called at exit, before the destructors of the libraries that are loaded by now.
+pub fn at_exit(handler: extern "C" fn()) {
+    // SAFETY: our code is never unloaded.
+    unsafe { libc::atexit(handler) };
 }
 
 /// Ends the process as the C library does when its last thread ends.
@@ -172,40 +215,4 @@ pub fn as_guest<T>(action: impl FnOnce() -> T) -> T {
         *errno = before;
     }
     result
-}
-
-/// Calls `step(state)` and sleeps for the nanoseconds that it gives, until it gives 0 or a signal
-/// handler has run. The thread can be cancelled while it sleeps.
-///
-/// # Safety
-/// `step` must take `state`, and give less than a second. A cancellation unwinds the stack with the
-/// host's unwinder, which is not ours. So this function and its callers must have nothing to do
-/// then: they may hold nothing that is dropped, and call only `extern "C"` functions that are not
-/// inlined.
-#[inline(never)]
-pub unsafe extern "C" fn repeat_until_signal(
-    step: unsafe extern "C" fn(*mut c_void) -> u32,
-    state: *mut c_void,
-) {
-    let (mut all, mut before) = (NO_SIGNALS, NO_SIGNALS);
-    // SAFETY: by the caller's promise. The other pointers are to locals and to `errno`.
-    unsafe {
-        let mut nanoseconds = step(state);
-        if nanoseconds == 0 {
-            return;
-        }
-        let errno = *libc::__errno_location();
-        // Signals are let in only during the sleep, so that none is missed.
-        libc::sigfillset(&raw mut all);
-        libc::pthread_sigmask(libc::SIG_SETMASK, &raw const all, &raw mut before);
-        while nanoseconds != 0 {
-            let time = libc::timespec { tv_sec: 0, tv_nsec: nanoseconds as _ };
-            if libc::ppoll(const { ptr::null_mut() }, 0, &raw const time, &raw const before) != 0 {
-                break;
-            }
-            nanoseconds = step(state);
-        }
-        libc::pthread_sigmask(libc::SIG_SETMASK, &raw const before, &raw mut all);
-        *libc::__errno_location() = errno;
-    }
 }

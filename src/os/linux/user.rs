@@ -34,7 +34,7 @@ impl User {
 
     /// The user who owns the files that this process makes.
     pub fn current() -> Self {
-        Self(super::process::user_id())
+        Self(rustix::process::geteuid().as_raw())
     }
 
     /// The home folder that the account has, whatever `HOME` says.

@@ -11,9 +11,3 @@ pub unsafe fn read_write<T>(
 ) -> io::Result<()> {
     Err(super::not_supported())
 }
-
-/// # Safety
-/// As on Linux.
-pub unsafe fn adopt(_descriptor: u32) -> io::Result<File> {
-    Err(super::not_supported())
-}

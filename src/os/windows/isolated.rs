@@ -5,7 +5,7 @@ use std::{ffi::c_void, path::PathBuf};
 pub enum Isolated {}
 
 impl Isolated {
-    pub fn load(_candidates: &[PathBuf], _mark: &str) -> Option<Self> {
+    pub fn load(_candidates: &[PathBuf], _mark: &str, _log: fn(&str)) -> Option<Self> {
         None
     }
 

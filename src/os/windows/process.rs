@@ -14,8 +14,7 @@ use windows_sys::Win32::System::{
     },
 };
 
-use super::{errno, text};
-use crate::gpu::{Error, Result};
+use super::text;
 
 /// Windows has no setuid: a process's environment comes from one with the same rights.
 pub fn is_privileged() -> bool {
@@ -32,15 +31,12 @@ pub fn fork_generation() -> usize {
 }
 
 /// The full path of its program, as NVIDIA's library gives here.
-pub fn name_of(pid: u32) -> Option<Result<String>> {
+pub fn name_of(pid: u32) -> Option<io::Result<String>> {
     // SAFETY: the call takes no pointer, and its handle is new if it is not null.
     let process = unsafe {
         let handle = OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, 0, pid);
         if handle.is_null() {
-            return Some(match errno::of_read(&io::Error::last_os_error()) {
-                Error::NotSupported => Err(Error::NotFound),
-                other => Err(other),
-            });
+            return Some(Err(io::Error::last_os_error()));
         }
         OwnedHandle::from_raw_handle(handle)
     };
@@ -57,7 +53,7 @@ pub fn name_of(pid: u32) -> Option<Result<String>> {
         };
         if is_read == 0 { 0 } else { length }
     });
-    Some(path.map(|path| path.to_string_lossy().into_owned()).ok_or(Error::NotFound))
+    Some(path.map(|path| path.to_string_lossy().into_owned()).ok_or(io::ErrorKind::NotFound.into()))
 }
 
 pub fn is_on_battery() -> Option<bool> {

@@ -5,7 +5,6 @@
 #![allow(unsafe_code)]
 
 use std::{
-    ffi::c_void,
     io,
     os::windows::io::{AsRawHandle, OwnedHandle},
     sync::{
@@ -18,34 +17,37 @@ use std::{
 
 use windows_sys::Win32::{
     Foundation::{GetLastError, SetLastError},
-    System::Threading::{GetCurrentThreadId, GetThreadId, WaitForSingleObject},
+    System::Threading::WaitForSingleObject,
 };
+
+use crate::os::Descriptors;
 
 const PATIENCE: Duration = Duration::from_secs(2);
 
+pub fn may_start() -> io::Result<bool> {
+    Ok(true)
+}
+
 pub struct Thread {
     handle: OwnedHandle,
-    id: u32,
 }
 
 impl Thread {
-    pub fn spawn(stack: usize, mut work: impl FnMut() + Send + 'static) -> io::Result<Self> {
+    /// Hosts do not close handles that they did not open, so every thread has the host's.
+    ///
+    /// # Safety
+    /// As on Linux.
+    pub unsafe fn spawn(_: Descriptors, work: impl FnOnce() + Send + 'static) -> io::Result<Self> {
         // With no room in the channel, a message is sent only if it is also received.
         let (started, has_started) = mpsc::sync_channel(0);
-        let builder = thread::Builder::new().name("omnivml".into()).stack_size(stack);
+        let builder = thread::Builder::new().name("omnivml".into());
         let handle = OwnedHandle::from(builder.spawn(move || {
             if started.send(()).is_ok() {
                 work();
             }
         })?);
         has_started.recv_timeout(PATIENCE).map_err(|_| io::ErrorKind::TimedOut)?;
-        // SAFETY: the handle is open.
-        Ok(Self { id: unsafe { GetThreadId(handle.as_raw_handle()) }, handle })
-    }
-
-    pub fn is_current(&self) -> bool {
-        // SAFETY: the call takes no argument.
-        self.id == unsafe { GetCurrentThreadId() }
+        Ok(Self { handle })
     }
 
     /// It does no harm to give up, as the thread's code is never unloaded.
@@ -55,18 +57,17 @@ impl Thread {
     }
 }
 
-/// Hosts do not close handles that they did not open, so there is nothing to leave.
-///
-/// # Safety
-/// As on Linux.
-pub unsafe fn leave_descriptors() -> io::Result<()> {
-    Ok(())
-}
-
 /// A process ends when its `main` does, whatever threads it has.
-pub fn only_ours_remain(_ours: usize) -> bool {
+pub fn has_main_ended() -> bool {
     false
 }
+
+pub fn have_the_others_ended() -> bool {
+    false
+}
+
+/// Windows has ended all other threads before it tells a DLL of the exit.
+pub fn at_exit(_handler: extern "C" fn()) {}
 
 pub fn exit_as_last_thread() -> ! {
     std::process::exit(0)
@@ -85,16 +86,4 @@ pub fn as_guest<T>(action: impl FnOnce() -> T) -> T {
     // SAFETY: the call takes no pointer.
     unsafe { SetLastError(before) };
     result
-}
-
-/// # Safety
-/// `step` must take `state`.
-pub unsafe extern "C" fn repeat_until_signal(
-    step: unsafe extern "C" fn(*mut c_void) -> u32,
-    state: *mut c_void,
-) {
-    // SAFETY: by the caller's promise.
-    while let nanoseconds @ 1.. = unsafe { step(state) } {
-        thread::sleep(Duration::from_nanos(nanoseconds.into()));
-    }
 }

@@ -5,7 +5,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use super::{Device, sampler::Job};
+use super::{
+    Device,
+    sampler::{Job, Sampling},
+};
 use crate::{
     gpu::{Draw, Energy, Error, Fallback, Power, Reading, Result},
     util::{ForkLocal, time},
@@ -21,12 +24,13 @@ const LONGEST_GAP: Duration = Duration::from_secs(1);
 /// More than any GPU draws. It tells a counter that has wrapped from one that was reset.
 const MOST_WATTS: f64 = 2000.0;
 
-/// The energy that one power sensor has measured. GPUs that share the sensor share the meter.
+/// The energy that one power sensor has measured. GPUs that share the sensor share the meter, and
+/// so does the same GPU in a later discovery.
 #[derive(Default)]
 pub struct Meter {
     /// In microjoules. It is outside the lock so that it does not fall in a forked child.
     total: AtomicU64,
-    /// Whether nothing has sampled since `last`, by design. The two ends are then averaged.
+    /// Whether nothing has sampled since `last`, for want of a thread. The two ends are then averaged.
     is_paused: AtomicBool,
     /// Whether `last` is a sleeping GPU's count from before sampling began. Others' work may have
     /// moved the counter since, so the next count only starts the measuring.
@@ -34,6 +38,7 @@ pub struct Meter {
     last: ForkLocal<Option<Measurement>>,
     /// The milliwatts that were last read for a history of power, and when.
     pub(super) last_sample: ForkLocal<Option<(Instant, u32)>>,
+    pub(super) sampling: ForkLocal<Option<Sampling>>,
 }
 
 #[derive(Clone, Copy)]
@@ -104,16 +109,8 @@ impl Meter {
     }
 
     /// Notes that nothing will sample until the next call.
-    pub fn pause(&self) {
+    fn pause(&self) {
         self.is_paused.store(true, Relaxed);
-    }
-
-    /// Carries on from the same sensor's meter in an earlier discovery.
-    pub fn inherit(&self, earlier: &Self) {
-        let last = *earlier.last.lock();
-        *self.last.lock() = last;
-        self.total.fetch_max(earlier.total.load(Relaxed), Relaxed);
-        self.pause();
     }
 
     /// How often it must be sampled between calls, if at all.
@@ -136,12 +133,16 @@ impl Device {
     /// [`Error::NotSupported`] if the GPU measures neither energy nor power.
     #[doc(alias = "nvmlDeviceGetTotalEnergyConsumption")]
     pub fn energy(&self) -> Result<Energy> {
-        let meter = &self.0.meter;
         self.measure_energy()?;
-        if meter.period().is_some() && !self.start_sampling(Job::Energy) {
-            meter.pause();
+        self.follow_energy();
+        Ok(Energy::from_microjoules(self.share(self.0.meter.total.load(Relaxed))))
+    }
+
+    /// Has the meter sampled between calls, if it needs that.
+    pub(super) fn follow_energy(&self) {
+        if self.0.meter.period().is_some() && !self.start_job(Job::Energy) {
+            self.0.meter.pause();
         }
-        Ok(Energy::from_microjoules(self.share(meter.total.load(Relaxed))))
     }
 
     /// The sampler's job. It reads nothing if another GPU on the same sensor has just done so.
@@ -227,7 +228,7 @@ mod tests {
     }
 
     #[test]
-    fn unmeasured_time_adds_nothing_except_across_a_shutdown() {
+    fn unmeasured_time_adds_nothing_except_where_there_is_no_thread() {
         let meter = Meter::default();
         assert_eq!(totals(&meter, &[(0, watts(300)), (3000, watts(300))]), [0, 0]);
         meter.pause();

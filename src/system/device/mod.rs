@@ -6,21 +6,19 @@ mod sampler;
 mod sensors;
 mod setters;
 mod sleep;
-mod throughput;
 
 use std::{fmt, sync::Arc};
 
 pub(super) use energy::Meter;
 use once_cell::race::OnceBox;
+pub(super) use sampler::Job;
 pub use sampler::{Sample, Series};
-pub(super) use sampler::{allow_sampling, wait_for_threads};
 
 use super::{Settings, listing::Candidate, uuids::Uuids, zluda};
 use crate::{
     gpu::{
-        Architecture, Brand, DriverModel, Energy, Error, Fallback, Gpu, Identity, IncidentQueue,
-        Memory, PciInfo, Peer, Power, Process, Reading, Result, RetiredPage, Runtime, Uuid,
-        Version,
+        Architecture, Brand, DriverModel, Energy, Error, Fallback, Gpu, Identity, Memory, PciInfo,
+        PcieThroughput, Peer, Power, Process, Reading, Result, RetiredPage, Runtime, Uuid, Version,
     },
     machine::{Dir, remember},
     util::{text, window::Window},
@@ -76,7 +74,6 @@ struct Inner {
     /// For power that is derived from an energy counter.
     power: Window<Energy, Result<Power>>,
     windows: rates::Windows,
-    counts: throughput::Counts,
     sampler: sampler::Sampler,
 }
 
@@ -139,7 +136,6 @@ impl Device {
             meter,
             power: Window::default(),
             windows: Default::default(),
-            counts: Default::default(),
             sampler: Default::default(),
         }))
     }
@@ -189,14 +185,12 @@ impl Device {
         }
     }
 
-    /// Carries on from the same GPU in an earlier discovery: its energy does not fall, and it is
-    /// not woken a second time.
+    /// Carries on from the same GPU in an earlier discovery, so that it is not woken a second time.
     pub(crate) fn inherit(&self, earlier: &Device) {
         // Another board of the same model may have taken the slot.
         if self.identity().uuid != earlier.identity().uuid {
             return;
         }
-        self.0.meter.inherit(&earlier.0.meter);
         self.0.readings.inherit(&earlier.0.readings);
     }
 
@@ -212,14 +206,8 @@ impl Device {
             && self.name() == other.name()
     }
 
-    /// Whether the GPU can be added to an [`EventSet`](super::EventSet).
-    #[doc(alias = "nvmlDeviceGetSupportedEventTypes")]
-    pub fn reports_incidents(&self) -> bool {
-        self.gpu().reports_incidents()
-    }
-
-    pub(crate) fn watch_incidents(&self) -> Result<Box<dyn IncidentQueue>> {
-        self.gpu().watch_incidents()
+    pub(super) fn meter(&self) -> Arc<Meter> {
+        self.0.meter.clone()
     }
 
     /// Works out a figure that the back end lacks, unless its answers stand as they are.
@@ -391,6 +379,9 @@ impl Device {
         /// The number of fans that can be read.
         #[doc(alias = "nvmlDeviceGetNumFans")]
         fn fan_count() -> u32;
+        /// The traffic between the card and the machine. Only NVIDIA's library measures it.
+        #[doc(alias = "nvmlDeviceGetPcieThroughput")]
+        fn pcie_throughput() -> PcieThroughput;
         /// The interrupt number.
         #[doc(alias = "nvmlDeviceGetIrqNum")]
         fn irq() -> u32;

@@ -136,25 +136,15 @@ static void cancel_during_a_wait(void) {
     CHECK(result == PTHREAD_CANCELED && has_cleaned_up && nvmlShutdown() == NVML_SUCCESS);
 }
 
-static int event_descriptors(void) {
-    char command[100];
-    int count;
-    snprintf(command, sizeof command, "ls -l /proc/%d/task/*/fd 2>&1 | grep -c kfd_smi_ev", getpid());
-    FILE *output = popen(command, "r");
-    CHECK(output && fscanf(output, "%d", &count) == 1);
-    pclose(output);
-    return count;
-}
-
 static void sets_end_with_the_session(void) {
     nvmlEventData_t data;
     nvmlEventSet_t set = empty_set();
-    CHECK(nvmlDeviceRegisterEvents(gpu(0), nvmlEventTypeXidCriticalError, set) == NVML_SUCCESS);
+    CHECK(nvmlDeviceRegisterEvents(gpu(0), nvmlEventTypeNone, set) == NVML_SUCCESS);
     CHECK(nvmlInit() == NVML_SUCCESS && nvmlShutdown() == NVML_SUCCESS);
-    CHECK(nvmlEventSetWait_v2(set, &data, 0) == NVML_ERROR_TIMEOUT && event_descriptors() > 0);
+    CHECK(nvmlEventSetWait_v2(set, &data, 0) == NVML_ERROR_TIMEOUT);
     CHECK(nvmlShutdown() == NVML_SUCCESS);
     UNTIL(threads() == 1);
-    CHECK(event_descriptors() == 0 && nvmlInit() == NVML_SUCCESS);
+    CHECK(nvmlInit() == NVML_SUCCESS);
     CHECK(nvmlEventSetWait_v2(set, &data, 0) == NVML_ERROR_INVALID_ARGUMENT);
 }
 

@@ -127,7 +127,7 @@ static void nothing_changes(void) {
 
 static void alone_after_shutdown(void) {
     start();
-    energy(0);
+    sample(0, NVML_TOTAL_POWER_SAMPLES, 0);
     CHECK(threads() > 1 && unshare(CLONE_NEWUSER) == -1 && errno == EINVAL);
     CHECK(nvmlShutdown() == NVML_SUCCESS);
     /* The wait for them is bounded, and this machine may be busy for longer. */
@@ -151,17 +151,18 @@ static void no_thread(void) {
 
 static void one_gpu_is_stuck(void) {
     start();
-    energy(0), energy(1);
+    sample(0, NVML_TOTAL_POWER_SAMPLES, 0), energy(1);
     is_held = 1;
     on_power_read = hold_first_gpu;
     UNTIL(is_stuck);
     long before = background_reads;
     UNTIL(background_reads > before + 10);
     /* Nor does it hold up a caller, or the shutdown. */
-    energy(0);
+    CHECK(nvmlDeviceGetPowerUsage(gpu(0), &(unsigned){0}) == NVML_SUCCESS);
     CHECK(nvmlShutdown() == NVML_SUCCESS && is_stuck);
     is_held = 0;
-    UNTIL(threads() == 1);
+    /* The watcher and the thread of the other GPU's energy remain. */
+    UNTIL(threads() == 3);
 }
 
 enum { CALLERS = 8 };
@@ -233,10 +234,19 @@ static void the_sampler_panics(void) {
     long before = background_reads;
     UNTIL(is_stuck && background_reads > before + 3);
     is_held = 0;
-    CHECK(nvmlShutdown() == NVML_SUCCESS);
-    UNTIL(threads() == 1);
+    CHECK(nvmlShutdown() == NVML_SUCCESS && threads() == 4);
+}
+
+/* As a daemon does that has shut NVML down, and reads no sensor again. */
+static void main_ends_after_shutdown(void) {
+    start();
+    energy(0);
+    CHECK(nvmlShutdown() == NVML_SUCCESS && threads() == 3);
+    printf("main ends\n");
+    pthread_exit(NULL);
 }
 
 PLAY(SCENE(main_ends_first), SCENE(host_closes_everything), SCENE(no_copy_of_the_hosts_files), SCENE(address_space),
      SCENE(cost), SCENE(nothing_changes), SCENE(alone_after_shutdown), SCENE(no_thread), SCENE(one_gpu_is_stuck),
-     SCENE(no_lock_over_a_read), SCENE(signals_are_the_hosts), SCENE(a_call_panics), SCENE(the_sampler_panics))
+     SCENE(no_lock_over_a_read), SCENE(signals_are_the_hosts), SCENE(a_call_panics), SCENE(the_sampler_panics),
+     SCENE(main_ends_after_shutdown))

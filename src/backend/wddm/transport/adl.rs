@@ -8,7 +8,7 @@ use std::{
 
 use once_cell::race::OnceBox;
 
-use super::system_library;
+use super::{start_once, system_library};
 use crate::{
     backend::wddm::query::VendorLibrary,
     gpu::{Error, PciAddress, Result},
@@ -72,7 +72,7 @@ impl Adl {
 
 pub fn pm_log(address: PciAddress) -> Result<Vec<u8>> {
     static ADL: OnceBox<Option<Adl>> = OnceBox::new();
-    let adl = ADL.get_or_init(|| Box::new(Adl::start())).as_ref().ok_or(Error::NotSupported)?;
+    let adl = start_once(&ADL, Adl::start)?;
     // Only the address tells: the vendor's id is in decimal, and has been seen negative.
     let address = [address.bus, address.device, address.function].map(i32::from);
     let row = adl.rows.iter().find(|row| row[ADDRESS] == address).ok_or(Error::NotSupported)?;

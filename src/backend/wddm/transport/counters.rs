@@ -56,7 +56,7 @@ pub fn read(counter: Counter) -> Result<Vec<u8>> {
     static QUERIES: [ForkLocal<Option<Open>>; 3] = [const { ForkLocal::new() }; 3];
     let pdh = PDH.get_or_init(|| Box::new(Pdh::load())).as_ref().ok_or(Error::NotSupported)?;
     // Held to the end: another thread's collection would change the size of the values.
-    let mut kept = QUERIES[counter as usize].lock();
+    let mut kept = QUERIES[counter as usize].lock_or_give_up().ok_or(Error::Unavailable)?;
     let open = match *kept {
         Some(open) => open,
         None => *kept.insert(pdh.open(counter)?),

@@ -5,7 +5,7 @@ use std::ptr;
 
 use once_cell::race::OnceBox;
 
-use super::system_library;
+use super::{start_once, system_library};
 use crate::{
     backend::wddm::{
         query::{Sysman, VendorLibrary},
@@ -168,8 +168,7 @@ impl LevelZero {
 
 pub fn read(address: PciAddress, reading: Sysman) -> Result<Vec<u8>> {
     static SYSMAN: OnceBox<Option<LevelZero>> = OnceBox::new();
-    let sysman = SYSMAN.get_or_init(|| Box::new(LevelZero::start()));
-    let sysman = sysman.as_ref().ok_or(Error::NotSupported)?;
+    let sysman = start_once(&SYSMAN, LevelZero::start)?;
     let address = [address.bus, address.device, address.function].map(u32::from);
     let device = sysman.devices.iter().find(|device| device.address == address);
     sysman.read(device.ok_or(Error::NotSupported)?, reading)

@@ -11,12 +11,14 @@ pub mod replay;
 
 use std::{sync::Arc, time::Instant};
 
+use once_cell::race::OnceBox;
+
 use super::query::Query;
 use crate::{
     gpu::{Error, Result},
     machine::Dir,
     os::library::Library,
-    util::time,
+    util::{ForkLocal, time},
 };
 
 pub use dxg::NODE;
@@ -68,4 +70,17 @@ fn system_library(name: &str) -> Result<&'static Library> {
 /// A text as Windows takes it.
 fn wide(text: &str) -> Vec<u16> {
     text.encode_utf16().chain([0]).collect()
+}
+
+/// A vendor's library, which is started by one thread however many ask at once.
+fn start_once<T>(started: &OnceBox<Option<T>>, start: fn() -> Option<T>) -> Result<&T> {
+    static TURN: ForkLocal<()> = ForkLocal::new();
+    let library = match started.get() {
+        Some(library) => library,
+        None => {
+            let _turn = TURN.lock_or_give_up().ok_or(Error::Unavailable)?;
+            started.get_or_init(|| Box::new(start()))
+        }
+    };
+    library.as_ref().ok_or(Error::NotSupported)
 }

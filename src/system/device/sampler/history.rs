@@ -10,7 +10,8 @@ use crate::{
     util::time,
 };
 
-pub const PERIOD: Duration = Duration::from_millis(200);
+/// Every second tick of the sampler.
+const PERIOD: Duration = super::TICK.saturating_mul(2);
 const LENGTH: usize = 120;
 const SPAN: Duration = PERIOD.saturating_mul(LENGTH as u32);
 

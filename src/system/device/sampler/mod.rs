@@ -1,14 +1,15 @@
-//! What is read from a GPU between calls: energy, histories of readings, and reads that block.
+//! What is read from a GPU between calls: energy, and histories of readings.
 //!
 //! Each job starts at the first call that needs it, and reads through the sleep rules like any
-//! caller. Where there can be no thread, readings are taken at each call instead.
+//! caller. The jobs of the GPUs on one power sensor share a thread. Where there can be none,
+//! readings are taken at each call instead.
 
 mod history;
 
 use std::{
-    mem,
+    collections::HashMap,
     sync::{
-        Arc,
+        Arc, Weak,
         atomic::{AtomicBool, Ordering::Relaxed},
     },
     time::Duration,
@@ -17,21 +18,18 @@ use std::{
 use history::History;
 pub use history::{Sample, Series};
 
-use super::Device;
+use super::{Device, Inner};
 use crate::{
     gpu::{Draw, Result},
-    util::{
-        ForkLocal,
-        background::{self, Descriptors, Lane, Task},
-        time, window,
-    },
+    os::Descriptors,
+    util::{ForkLocal, background::Worker, time, window},
 };
 
-/// How often the energy meter looks. Any shorter, and eight GPUs take over 0.5% of a core. It
-/// is no round number, so that it does not fall in step with periodic work.
-const ENERGY_PERIOD: Duration = Duration::from_millis(95);
-/// The step of a simulation, and how long GPUs on one sensor share a sample of its power.
-const TICK: Duration = Duration::from_millis(50);
+/// How often a sensor's thread wakes. Any shorter, and eight GPUs take over 0.5% of a core. It is
+/// no round number, so that it does not fall in step with periodic work.
+const TICK: Duration = Duration::from_millis(95);
+/// How long GPUs on one sensor share a sample of its power.
+const SHARED_FOR: Duration = Duration::from_millis(50);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Job {
@@ -39,62 +37,67 @@ pub enum Job {
     History(Series),
 }
 
+/// One GPU's part.
 #[derive(Default)]
 pub struct Sampler {
-    forbidden: AtomicBool,
-    state: ForkLocal<State>,
-}
-
-#[derive(Default)]
-struct State {
-    /// In a simulation a job has no task: the test runs it.
-    jobs: Vec<(Job, Option<Task>)>,
-    blocking_read: Option<Task>,
-    histories: Vec<(Series, History)>,
+    /// From the last shutdown until the next init, no job starts.
+    is_shut_down: AtomicBool,
+    histories: ForkLocal<HashMap<Series, History>>,
     #[cfg(any(test, feature = "simulation"))]
-    ticks: u32,
+    steps: std::sync::atomic::AtomicU32,
 }
 
-impl State {
-    fn has(&self, wanted: Job) -> bool {
-        self.jobs.iter().any(|(job, _)| *job == wanted)
-    }
-
-    fn history(&mut self, series: Series) -> &mut History {
-        let index = self.histories.iter().position(|(kept, _)| *kept == series);
-        let index = index.unwrap_or_else(|| {
-            self.histories.push((series, History::default()));
-            self.histories.len() - 1
-        });
-        &mut self.histories[index].1
-    }
+/// One sensor's part, while it has jobs.
+pub struct Sampling {
+    jobs: Arc<Jobs>,
+    /// A simulation has none: the test runs the jobs.
+    _worker: Option<Worker>,
 }
 
-fn is_simulated() -> bool {
-    #[cfg(any(test, feature = "simulation"))]
-    if crate::util::world::current().is_some() {
-        return true;
+/// They do not keep a device from being dropped.
+type Jobs = ForkLocal<Vec<(Weak<Inner>, Job)>>;
+
+impl Sampling {
+    #[allow(unsafe_code)]
+    fn start(descriptors: Descriptors) -> Result<Self> {
+        let jobs = Arc::<Jobs>::default();
+        #[cfg(any(test, feature = "simulation"))]
+        if crate::util::world::current().is_some() {
+            return Ok(Self { jobs, _worker: None });
+        }
+        let shared = jobs.clone();
+        let run_all = move |tick| {
+            let jobs = shared.lock().clone();
+            for (device, job) in jobs {
+                if let Some(device) = device.upgrade() {
+                    Device(device).run(job, tick);
+                }
+            }
+        };
+        // SAFETY: a device holds no file between reads, but through a vendor's library, and then
+        // the worker has the host's descriptors.
+        let worker = unsafe { Worker::every(TICK, descriptors, run_all) }?;
+        Ok(Self { jobs, _worker: Some(worker) })
     }
-    false
 }
 
 impl Device {
-    /// The last 24 seconds of a reading, oldest first. The first call starts the sampling, and has
-    /// one sample to give.
+    /// The last 120 samples of a reading, about five for each second, oldest first. The first call
+    /// starts the sampling, and has one sample to give.
     ///
     /// # Errors
     ///
     /// Those of the reading itself.
     #[doc(alias = "nvmlDeviceGetSamples")]
     pub fn samples(&self, series: Series) -> Result<Vec<Sample>> {
-        let (state, job) = (&self.0.sampler.state, Job::History(series));
-        if !state.lock().has(job) {
-            if !state.lock().history(series).is_fresh() {
+        let (histories, job) = (&self.0.sampler.histories, Job::History(series));
+        if !self.has_job(job) {
+            if !histories.lock().entry(series).or_default().is_fresh() {
                 window::in_background(|| self.take_sample(series))?;
             }
-            self.start_sampling(job);
+            self.start_job(job);
         }
-        Ok(state.lock().history(series).samples())
+        Ok(histories.lock().entry(series).or_default().samples())
     }
 
     fn take_sample(&self, series: Series) -> Result<()> {
@@ -103,7 +106,7 @@ impl Device {
             Series::Utilization(engine) => self.utilization(engine)?.busy.get(),
             Series::Clock(clock) => self.clock(clock)?.megahertz(),
         };
-        self.0.sampler.state.lock().history(series).add(value);
+        self.0.sampler.histories.lock().entry(series).or_default().add(value);
         Ok(())
     }
 
@@ -111,7 +114,7 @@ impl Device {
     fn power_for_sample(&self) -> Result<u32> {
         let last = &self.0.meter.last_sample;
         if let Some((taken, milliwatts)) = *last.lock()
-            && time::since(taken) < TICK
+            && time::since(taken) < SHARED_FOR
         {
             return Ok(milliwatts);
         }
@@ -120,122 +123,74 @@ impl Device {
         Ok(milliwatts)
     }
 
+    fn is(&self, other: &Weak<Inner>) -> bool {
+        Arc::as_ptr(&self.0) == other.as_ptr()
+    }
+
+    fn is_among(&self, jobs: &Jobs, wanted: Job) -> bool {
+        jobs.lock().iter().any(|(device, job)| self.is(device) && *job == wanted)
+    }
+
+    pub(crate) fn has_job(&self, job: Job) -> bool {
+        self.0.meter.sampling.lock().as_ref().is_some_and(|it| self.is_among(&it.jobs, job))
+    }
+
     /// Says whether the job is being done.
-    pub(super) fn start_sampling(&self, job: Job) -> bool {
-        let mut state = self.0.sampler.state.lock();
-        if state.has(job) {
+    pub(super) fn start_job(&self, job: Job) -> bool {
+        let mut sampling = self.0.meter.sampling.lock();
+        if sampling.as_ref().is_some_and(|it| self.is_among(&it.jobs, job)) {
             return true;
         }
-        if self.0.sampler.forbidden.load(Relaxed) || self.identity().is_declared {
+        if self.0.sampler.is_shut_down.load(Relaxed) || self.identity().is_declared {
             return false;
         }
-        if is_simulated() {
-            state.jobs.push((job, None));
-            return true;
+        if sampling.is_none() {
+            let needs_hosts = self.gpu().uses_hosts_descriptors();
+            let descriptors = if needs_hosts { Descriptors::Hosts } else { Descriptors::Own };
+            *sampling = Sampling::start(descriptors).ok();
         }
-        let run = self.in_background(move |device| device.run(job));
-        let Ok(task) = Task::every(Self::period(job), self.lane(false), run) else { return false };
-        state.jobs.push((job, Some(task)));
+        let Some(sampling) = &*sampling else { return false };
+        sampling.jobs.lock().push((Arc::downgrade(&self.0), job));
         true
     }
 
-    /// Runs a read that blocks, once and soon, where it holds up no caller and no other job. Says
-    /// whether it will. It replaces one that has not begun, and a shutdown drops that too.
-    pub(super) fn read_in_background(&self, read: fn(&Self)) -> bool {
-        let mut state = self.0.sampler.state.lock();
-        if self.0.sampler.forbidden.load(Relaxed) || is_simulated() {
-            return false;
-        }
-        state.blocking_read = Task::once(self.lane(true), self.in_background(read)).ok();
-        state.blocking_read.is_some()
-    }
-
-    /// A task's work, which does not keep the device from being dropped.
-    fn in_background<F: Fn(&Self) + Send + Sync>(
-        &self,
-        work: F,
-    ) -> impl Fn() + Send + Sync + use<F> {
-        let device = Arc::downgrade(&self.0);
-        move || {
-            if let Some(device) = device.upgrade() {
-                work(&Self(device));
-            }
-        }
-    }
-
-    fn period(job: Job) -> Duration {
-        match job {
-            // The meter skips the looks that come too soon for it.
-            Job::Energy => ENERGY_PERIOD,
-            Job::History(_) => history::PERIOD,
-        }
-    }
-
-    fn lane(&self, is_blocking: bool) -> Lane {
-        let identity = self.identity();
-        let needs_hosts = self.gpu().uses_hosts_descriptors();
-        Lane {
-            device: identity.shared_power.map_or(identity.pci.address, |shared| shared.sensor),
-            is_blocking,
-            descriptors: if needs_hosts { Descriptors::Hosts } else { Descriptors::Own },
-        }
-    }
-
-    fn run(&self, job: Job) {
-        // A failed reading is a gap; the next period tries again.
-        let _ = window::in_background(|| match job {
-            Job::Energy => self.sample_energy(),
-            Job::History(series) => self.take_sample(series),
+    /// Ends this GPU's jobs but those that are `kept`, and starts none until it is resumed. The
+    /// thread ends with the sensor's last job.
+    pub(crate) fn stop_jobs(&self, kept: &[Job]) {
+        let mut sampling = self.0.meter.sampling.lock();
+        self.0.sampler.is_shut_down.store(true, Relaxed);
+        sampling.take_if(|sampling| {
+            let mut jobs = sampling.jobs.lock();
+            jobs.retain(|(device, job)| !self.is(device) || kept.contains(job));
+            jobs.is_empty()
         });
     }
 
-    /// Runs the jobs that fall due in one tick of a simulation.
+    /// Lets jobs start again, and takes up the sensor's energy if that has been asked for.
+    pub(crate) fn resume_jobs(&self) {
+        self.0.sampler.is_shut_down.store(false, Relaxed);
+        self.follow_energy();
+    }
+
+    fn run(&self, job: Job, tick: u64) {
+        // A failed reading is a gap; the next tick tries again.
+        let _ = window::in_background(|| match job {
+            Job::Energy => self.sample_energy(),
+            Job::History(series) if tick.is_multiple_of(2) => self.take_sample(series),
+            Job::History(_) => Ok(()),
+        });
+    }
+
+    /// Runs the jobs that fall due in one step of a simulation, which is 50 ms.
     #[cfg(any(test, feature = "simulation"))]
     pub(crate) fn run_sampling_jobs(&self) {
-        let (jobs, ticks): (Vec<Job>, u32) = {
-            let mut state = self.0.sampler.state.lock();
-            state.ticks += 1;
-            (state.jobs.iter().map(|(job, _)| *job).collect(), state.ticks)
-        };
-        for job in jobs {
-            if (TICK * ticks).as_millis() % Self::period(job).as_millis() < TICK.as_millis() {
-                self.run(job);
+        let step = u64::from(self.0.sampler.steps.fetch_add(1, Relaxed));
+        let [before, tick] = [step, step + 1].map(|step| step * 50 / TICK.as_millis() as u64);
+        let jobs = self.0.meter.sampling.lock().as_ref().map(|it| it.jobs.lock().clone());
+        for (device, job) in jobs.unwrap_or_default() {
+            if tick > before && self.is(&device) {
+                self.run(job, tick);
             }
         }
-    }
-}
-
-/// Lets the devices' jobs start on demand, or ends them, waits for their threads and keeps them from
-/// starting.
-pub fn allow_sampling(devices: &[Device], allowed: bool) {
-    if allowed {
-        for device in devices {
-            device.0.sampler.forbidden.store(false, Relaxed);
-        }
-        return;
-    }
-    end_sampling(devices);
-    wait_for_threads();
-    for device in devices {
-        device.0.meter.pause();
-    }
-}
-
-/// Waits until the threads have gone, if none has work left.
-pub fn wait_for_threads() {
-    if !is_simulated() {
-        background::wait_for_end();
-    }
-}
-
-/// Ends the devices' jobs and keeps them from starting. Their threads end soon after.
-fn end_sampling(devices: &[Device]) {
-    for sampler in devices.iter().map(|device| &device.0.sampler) {
-        let mut state = sampler.state.lock();
-        sampler.forbidden.store(true, Relaxed);
-        let tasks = (mem::take(&mut state.jobs), state.blocking_read.take());
-        // A task that is running may be waiting for this lock.
-        drop(state);
-        drop(tasks);
     }
 }

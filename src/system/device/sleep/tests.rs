@@ -1,4 +1,5 @@
 //! The sleep rules over a fake GPU and a clock that the tests drive.
+#![allow(clippy::disallowed_types, reason = "nothing here forks")]
 
 use std::{
     hash::Hash,

@@ -4,6 +4,7 @@
 //! an errno, or 0, or -1 for a file that is not live; then any content. Requests are `read PATH`,
 //! `write PATH` with the text on the next line, `start SLOT LOAD`, `end SLOT`, and `truth SLOT`,
 //! which gives JSON.
+#![allow(clippy::disallowed_types, reason = "nothing here forks")]
 
 use std::{
     env,
