@@ -1,8 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0 OR MIT */
 /*
  * The messages that the cards' firmwares share by name, though not by number. A model includes
- * this file after its own headers, its `clocks` and its FEATURES.
+ * this file after its own headers, its `clocks` and its figures.
  */
+
+static OverDriveTable_t *overdrive_of(struct card *card)
+{
+	BUILD_BUG_ON(sizeof(OverDriveTable_t) > sizeof(card->settings.overdrive));
+	return (void *)card->settings.overdrive;
+}
+
+static void start_as_any_card(struct card *card)
+{
+	free_clocks(card, clocks, PPCLK_COUNT);
+	card->settings.watts = DEFAULT_WATTS;
+}
 
 static void answer_as_any_card(struct card *card, u32 message, u32 *argument)
 {
@@ -12,6 +24,12 @@ static void answer_as_any_card(struct card *card, u32 message, u32 *argument)
 	u32 lowest = levels->mhz[0], highest = levels->mhz[levels->count - 1];
 
 	switch (message) {
+	case PPSMC_MSG_GetSmuVersion:
+		*argument = FIRMWARE_VERSION;
+		break;
+	case PPSMC_MSG_GetDriverIfVersion:
+		*argument = INTERFACE_VERSION;
+		break;
 	case PPSMC_MSG_EnableAllSmuFeatures:
 		settings->features = FEATURES;
 		break;
@@ -64,10 +82,11 @@ static void answer_as_any_card(struct card *card, u32 message, u32 *argument)
 	case PPSMC_MSG_ArmD3:
 		settings->is_armed = true;
 		break;
+#ifdef PPSMC_MSG_Mode1Reset
 	case PPSMC_MSG_Mode1Reset:
-		power_on(card);
-		card->counts.resets++;
+		reset_chip(card);
 		break;
+#endif
 	}
 }
 

@@ -12,11 +12,9 @@ static typeof(amdgpu_device_vram_access) *real_access_vram;
 
 static void write_register(struct amdgpu_device *adev, u32 reg, u32 value, u32 flags)
 {
-	struct card *card = card_of(adev);
-
 	real_write_register(adev, reg, value, flags);
-	if (card->model && !adev->no_hw_access)
-		card->model->after_write(card, reg, value);
+	if (!adev->no_hw_access)
+		react_to_write(adev, reg, value);
 }
 
 static typeof(amdgpu_device_indirect_rreg) read_indirect;
@@ -26,7 +24,7 @@ static u32 read_indirect(struct amdgpu_device *adev, u32 index, u32 data, u32 ad
 static u32 read_indirect(struct amdgpu_device *adev, u32 address)
 #endif
 {
-	return card_of(adev)->model->read_indirect(address);
+	return indirect_register(address);
 }
 
 /* Beyond the BAR, video memory holds only the discovery table, near its end. */
@@ -89,6 +87,8 @@ int divert_all(void)
 	for (int i = 0; i < ARRAY_SIZE(lists); i++) {
 		for (struct diversion *d = lists[i]; d->name; d++) {
 			d->address = look_up(d->name);
+			if (!d->address && d->is_optional)
+				continue;
 			if (!d->address || (d->to && ftrace_set_filter_ip(&ops, d->address, 0, 0)))
 				panic("chip: this kernel has no %s to divert", d->name);
 			if (d->real)

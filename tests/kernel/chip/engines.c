@@ -29,6 +29,23 @@ void engines_init(struct card *card)
 	}
 }
 
+/*
+ * From RDNA 3 on, a scheduler in the chip (MES) takes the driver's requests. Each names an address
+ * in the driver's write-back page, and then the value to put there when it is done.
+ */
+static void complete_requests(struct amdgpu_ring *ring)
+{
+	struct amdgpu_wb *page = &ring->adev->wb;
+
+	for (u64 at = ring->wptr_old; at != ring->wptr; at = (at + 1) & ring->ptr_mask) {
+		u64 low = ring->ring[at & ring->buf_mask], high = ring->ring[(at + 1) & ring->buf_mask];
+		u64 offset = (high << 32 | low) - page->gpu_addr;
+
+		if (offset < amdgpu_bo_size(page->wb_obj))
+			page->wb[offset / 4] = ring->ring[(at + 2) & ring->buf_mask];
+	}
+}
+
 static void commit(struct amdgpu_ring *ring)
 {
 	struct card *card = card_of(ring->adev);
@@ -36,7 +53,11 @@ static void commit(struct amdgpu_ring *ring)
 	u32 ms = ring->funcs->type == AMDGPU_RING_TYPE_GFX ? card->controls.job_ms : 0;
 
 	real_commit(ring);
-	/* The driver polls this ring, with a spinlock held. */
+	/* The driver polls these two rings, perhaps with a spinlock held. */
+	if (ring->funcs->type == AMDGPU_RING_TYPE_MES) {
+		complete_requests(ring);
+		return;
+	}
 	if (ring->funcs->type == AMDGPU_RING_TYPE_KIQ) {
 		*ring->fence_drv.cpu_addr = ring->fence_drv.sync_seq;
 		return;
@@ -75,6 +96,8 @@ struct diversion engine_diversions[] = {
 	{ "amdgpu_ib_ring_tests", succeed },
 	{ "kq_submit_packet", submit_packet, &real_submit_packet },
 	{ "amdkfd_fence_wait_timeout", succeed },
+	{ "gfx_v12_0_ring_test_ring", succeed, .is_optional = !HAS_RDNA4 },
+	{ "amdgpu_mes_self_test", succeed, .is_optional = true },
 	{},
 };
 

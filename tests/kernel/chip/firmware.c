@@ -7,7 +7,14 @@
 void power_on(struct card *card)
 {
 	card->settings = (struct settings){};
+	preset_registers(card);
 	card->model->power_on(card);
+}
+
+void reset_chip(struct card *card)
+{
+	power_on(card);
+	card->counts.resets++;
 }
 
 /* Once the driver has armed it, the PCI power state takes the chip into BACO and out again. */

@@ -4,7 +4,12 @@
 #include <linux/debugfs.h>
 
 struct card cards[SLOTS];
-static const struct model *const models[] = { &rx6900xt, &radeon680m };
+static const struct model *const models[] = {
+	&radeon680m, &rx6900xt, &rx7900xtx,
+#if HAS_RDNA4
+	&rx9070xt,
+#endif
+};
 
 /* Linux 6.12 leaves KFD locked for good once a card has been removed. Later scenes need it. */
 static void unlock_kfd(void)

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0 OR MIT
 /* A Radeon 680M, the GPU of Ryzen 6000. guest/models.py repeats the figures that scenes expect. */
 #include "chip.h"
-#include "mmhub/mmhub_2_3_0_offset.h"
+#include "gc/gc_10_3_0_offset.h"
 #include "smu13_driver_if_yellow_carp.h"
 #include "smu_v13_0_1_ppsmc.h"
 
-#define MMHUB(name) (0x1a000 + mm##name)
 #define GFX 0
 
 static const struct block blocks[] = {
@@ -14,11 +13,11 @@ static const struct block blocks[] = {
 	{ MP0_HWID, { 13, 0, 1 }, MP_BASES },
 	{ MP1_HWID, { 13, 0, 1 }, MP_BASES },
 	{ NBIF_HWID, { 7, 5, 0 }, NBIF_BASES },
-	{ MMHUB_HWID, { 2, 4, 0 }, { 0x1a000, 0x1a000 } },
+	{ MMHUB_HWID, { 2, 4, 0 }, { MMHUB_BASE, MMHUB_BASE } },
 	{ ATHUB_HWID, { 2, 4, 0 }, { 0xc00 } },
 	{ OSSSYS_HWID, { 5, 2, 1 }, { 0x10a0 } },
 	{ HDP_HWID, { 5, 2, 0 }, { 0xf20 } },
-	{ THM_HWID, { 13, 0, 1 }, { 0x16600 } },
+	{ THM_HWID, { 13, 0, 1 }, { THM_BASE } },
 	{ SMUIO_HWID, { 13, 0, 1 }, { 0x16800, 0x16a00 } },
 	{ DF_HWID, { 4, 0, 0 }, { 0x7000 } },
 	{ UMC_HWID, { 8, 8, 0 }, { 0x14000 } },
@@ -40,18 +39,10 @@ static const DpmClocks_t clocks = {
 
 static void start(struct card *card)
 {
-	rdna2_power_on(card);
-	card->registers[MMHUB(MMVM_INVALIDATE_ENG17_SEM)] = 1;
-	card->registers[MMHUB(MMVM_INVALIDATE_ENG17_ACK)] = ~0;
+	/* Its video memory is system memory, which the driver finds here. */
+	card->registers[GC_REGISTER(mm, GCMC_VM_FB_OFFSET)] = WINDOW(card->slot) >> 24;
 	card->settings.low[GFX] = clocks.MinGfxClk;
 	card->settings.high[GFX] = clocks.MaxGfxClk;
-}
-
-static void after_write(struct card *card, u32 reg, u32 value)
-{
-	rdna2_after_write(card, reg, value);
-	if (reg == MMHUB(MMVM_INVALIDATE_ENG17_SEM))
-		card->registers[reg] = 1;
 }
 
 static void measure(struct card *card, SmuMetrics_t *metrics)
@@ -117,15 +108,13 @@ const struct model radeon680m = {
 	.device = 0x1681,
 	.subsystem = 0x0124,
 	.revision = 0xc8,
-	.is_apu = true,
 	.vram_mib = 256,
 	.memory_channels = 2,
 	.shader_engines = 1,
 	.workgroups_per_array = 3,
 	.blocks = blocks,
+	.map = RDNA2_REGISTERS,
 	.power_on = start,
-	.after_write = after_write,
-	.read_indirect = rdna2_read_indirect,
 	.answer = answer,
 	.show = show,
 };

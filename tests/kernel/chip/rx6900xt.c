@@ -2,21 +2,21 @@
 /* A Radeon RX 6900 XT (Navi 21). guest/models.py repeats the figures that scenes expect. */
 #include "chip.h"
 #include "atomfirmware.h"
-#include "mmhub/mmhub_2_0_0_offset.h"
+#include "gc/gc_10_3_0_offset.h"
 #include "smu11_driver_if_sienna_cichlid.h"
 #include "smu_v11_0_7_ppsmc.h"
 #include "smu_v11_0_7_pptable.h"
 #include "thm/thm_11_0_2_offset.h"
 #include "thm/thm_11_0_2_sh_mask.h"
 
-#define MMHUB(name) (0x1a000 + mm##name)
-#define THM(name) (0x16600 + mm##name)
+#define THM(name) (THM_BASE + mm##name)
 
 #define IDLE_WATTS 9
 #define DEFAULT_WATTS 289
 #define MAX_RPM 3400
-#define AUTOMATIC_FAN 25 /* percent */
 #define FEATURES 0x3763a37ffdffull
+#define FIRMWARE_VERSION 0x3a5a00
+#define INTERFACE_VERSION 0x40
 
 static const struct block blocks[] = {
 	{ GC_HWID, { 10, 3, 0 }, GC_BASES },
@@ -25,11 +25,11 @@ static const struct block blocks[] = {
 	{ MP0_HWID, { 11, 0, 7 }, MP_BASES },
 	{ MP1_HWID, { 11, 0, 7 }, MP_BASES },
 	{ NBIF_HWID, { 2, 3, 0 }, NBIF_BASES },
-	{ MMHUB_HWID, { 2, 1, 0 }, { 0x1a000 } },
+	{ MMHUB_HWID, { 2, 1, 0 }, { MMHUB_BASE } },
 	{ ATHUB_HWID, { 2, 1, 0 }, { 0xc00 } },
 	{ OSSSYS_HWID, { 5, 0, 0 }, { 0x10a0 } },
 	{ HDP_HWID, { 5, 0, 0 }, { 0xf20 } },
-	{ THM_HWID, { 11, 0, 5 }, { 0x16600 } },
+	{ THM_HWID, { 11, 0, 5 }, { THM_BASE } },
 	{ SMUIO_HWID, { 11, 0, 6 }, { 0x16800, 0x16a00 } },
 	{ DF_HWID, { 3, 7, 0 }, { 0x7000 } },
 	{ UMC_HWID, { 8, 7, 0 }, { 0x14000 } },
@@ -45,6 +45,8 @@ static const struct levels clocks[PPCLK_COUNT] = {
 	[PPCLK_DCLK_0 ... PPCLK_VCLK_1] = { 2, { 317, 1400 } },
 	[PPCLK_DCEFCLK ... PPCLK_DTBCLK] = { 2, { 417, 1200 } },
 };
+
+#include "card_messages.h"
 
 static void allow(struct smu_11_0_7_overdrive_table *overdrive, int setting, u32 least, u32 most)
 {
@@ -81,12 +83,6 @@ static u16 fill_powerplay(void *table)
 	return sizeof(*board);
 }
 
-static OverDriveTable_t *overdrive_of(struct card *card)
-{
-	BUILD_BUG_ON(sizeof(OverDriveTable_t) > sizeof(card->settings.overdrive));
-	return (void *)card->settings.overdrive;
-}
-
 static u32 fan_mode(struct card *card)
 {
 	return REG_GET_FIELD(card->registers[THM(CG_FDO_CTRL2)], CG_FDO_CTRL2, FDO_PWM_MODE);
@@ -115,26 +111,14 @@ static void start(struct card *card)
 {
 	u32 *registers = card->registers;
 
-	rdna2_power_on(card);
-	registers[MMHUB(MMVM_INVALIDATE_ENG17_SEM)] = 1;
-	registers[MMHUB(MMVM_INVALIDATE_ENG17_ACK)] = ~0;
+	start_as_any_card(card);
 	registers[THM(CG_FDO_CTRL0)] = 0;
 	registers[THM(CG_FDO_CTRL1)] = REG_SET_FIELD(0, CG_FDO_CTRL1, FMAX_DUTY100, 100);
 	registers[THM(CG_FDO_CTRL2)] = 0;
 	update_fan(card);
-	free_clocks(card, clocks, PPCLK_COUNT);
-	card->settings.watts = DEFAULT_WATTS;
 	*overdrive_of(card) = (OverDriveTable_t){
 		.GfxclkFmin = 500, .GfxclkFmax = 2499, .UclkFmin = 97, .UclkFmax = 1000,
 	};
-}
-
-static void after_write(struct card *card, u32 reg, u32 value)
-{
-	rdna2_after_write(card, reg, value);
-	if (reg == MMHUB(MMVM_INVALIDATE_ENG17_SEM))
-		card->registers[reg] = 1;
-	update_fan(card);
 }
 
 static void measure(struct card *card, SmuMetrics_V3_t *metrics)
@@ -152,34 +136,26 @@ static void measure(struct card *card, SmuMetrics_V3_t *metrics)
 		.AverageUclkFrequencyPreDs = rate(card, PPCLK_UCLK),
 		.AverageUclkFrequencyPostDs = rate(card, PPCLK_UCLK),
 		.TemperatureEdge = controls->celsius,
-		.TemperatureHotspot = controls->celsius + 8,
-		.TemperatureMem = controls->celsius + 4,
+		.TemperatureHotspot = controls->celsius + HOT_SPOT_RISE,
+		.TemperatureMem = controls->celsius + MEMORY_RISE,
 		.ThrottlingPercentage[THROTTLER_PPT0_BIT] = controls->throttled,
 		.CurrFanPwm = fan_percent(card),
 		.CurrFanSpeed = MAX_RPM * fan_percent(card) / 100,
 		.PcieRate = 3,
 		.PcieWidth = 16,
-		.PublicSerialNumUpper32 = 0x5eed0000,
-		.PublicSerialNumLower32 = 0xc0de0000 + card->slot,
+		.PublicSerialNumUpper32 = SERIAL_HIGH,
+		.PublicSerialNumLower32 = SERIAL_LOW + card->slot,
 	};
 	for (int clock = 0; clock < PPCLK_COUNT; clock++)
 		metrics->CurrClock[clock] = rate(card, clock);
 	metrics->CurrClock[PPCLK_GFXCLK] = gfx;
 }
 
-#include "card_messages.h"
-
 static u32 answer(struct card *card, u32 message, u32 *argument)
 {
 	u16 table = *argument;
 
 	switch (message) {
-	case PPSMC_MSG_GetSmuVersion:
-		*argument = 0x3a5a00;
-		break;
-	case PPSMC_MSG_GetDriverIfVersion:
-		*argument = 0x40;
-		break;
 	case PPSMC_MSG_TransferTableSmu2Dram:
 		if (table == TABLE_SMU_METRICS)
 			measure(card, shared_table(card));
@@ -217,10 +193,10 @@ const struct model rx6900xt = {
 	.shader_engines = 4,
 	.workgroups_per_array = 5,
 	.blocks = blocks,
+	.map = RDNA2_REGISTERS,
 	.fill_powerplay = fill_powerplay,
 	.power_on = start,
-	.after_write = after_write,
-	.read_indirect = rdna2_read_indirect,
+	.after_write = update_fan,
 	.answer = answer,
 	.show = show,
 };

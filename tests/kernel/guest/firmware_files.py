@@ -19,3 +19,12 @@ def write_firmware_files() -> None:
         for part in ["pfp", "me", "ce", "mec", "mec2", "sdma", "smc", "vcn", "sos", "ta", "dmcub"]:
             write(f"{chip}_{part}")
         write(f"{chip}_rlc", major=2)
+    for chip in "gc_11_0_0", "gc_12_0_1":
+        for part in "pfp", "me", "mec", "rlc":
+            write(f"{chip}_{part}", major=2)
+        for part in "imu", "mes_2", "mes", "mes1", "uni_mes":
+            write(f"{chip}_{part}")
+    for name in "smu_13_0_0", "smu_14_0_3", "vcn_4_0_0", "vcn_5_0_0":
+        write(name)
+    write("sdma_6_0_0", major=2)
+    write("sdma_7_0_1", major=3)

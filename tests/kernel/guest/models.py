@@ -1,9 +1,18 @@
 """The figures that ../chip gives each model. Scenes take what they expect from here."""
 
+import os
 from dataclasses import dataclass
 
 # For the control `refuse`.
 ANY_MESSAGE = 0xFFFF
+CARD_MESSAGES = {
+    "EnableAllSmuFeatures": 0x06,
+    "TransferTableSmu2Dram": 0x12,
+    "TransferTableDram2Smu": 0x13,
+    "SetSoftMinByFreq": 0x19,
+    "SetSoftMaxByFreq": 0x1A,
+    "SetPptLimit": 0x32,
+}
 
 
 @dataclass(frozen=True)
@@ -50,14 +59,31 @@ RX_6900_XT = Model(
     watts=289,
     gfx=(500, 2499),
     mem=(96, 1000),
-    messages={
-        "EnableAllSmuFeatures": 0x06,
-        "TransferTableSmu2Dram": 0x12,
-        "TransferTableDram2Smu": 0x13,
-        "SetSoftMinByFreq": 0x19,
-        "SetSoftMaxByFreq": 0x1A,
-        "SetPptLimit": 0x32,
-    },
+    messages=CARD_MESSAGES,
+)
+
+RX_7900_XTX = Model(
+    id="rx7900xtx",
+    name="AMD Radeon RX 7900 XTX",
+    device=0x744C,
+    vram_mib=24560,
+    idle_watts=20,
+    watts=290,
+    gfx=(500, 2735),
+    mem=(96, 1249),
+    messages=CARD_MESSAGES,
+)
+
+RX_9070_XT = Model(
+    id="rx9070xt",
+    name="AMD Radeon RX 9070 XT",
+    device=0x7550,
+    vram_mib=16304,
+    idle_watts=14,
+    watts=304,
+    gfx=(500, 2970),
+    mem=(96, 1258),
+    messages=CARD_MESSAGES,
 )
 
 RADEON_680M = Model(
@@ -73,5 +99,8 @@ RADEON_680M = Model(
     is_apu=True,
 )
 
-CARDS = [RX_6900_XT]
+CARDS = [RX_6900_XT, RX_7900_XTX]
+# Linux 6.1 is older than RDNA 4.
+if not os.uname().release.startswith("6.1."):
+    CARDS.append(RX_9070_XT)
 MODELS = [*CARDS, RADEON_680M]
