@@ -1,6 +1,6 @@
 //! `cdi`: a Container Device Interface spec, with which a container runtime hands out the GPUs.
 
-use std::path::Path;
+use std::{fs::File, io::BufReader, path::Path};
 
 use serde_json::{Value, json};
 
@@ -30,7 +30,20 @@ pub fn write(kind: &str, output: Option<&Path>) -> Outcome {
         "containerEdits": {"mounts": mounts(&locate_tree()?)?},
     });
     let text = format!("{spec:#}\n");
-    output.map_or_else(|| print(&text), |path| save(path, text.as_bytes()))
+    match output {
+        Some(path) => save(path, text.as_bytes(), "a CDI spec of omnivml's", is_our_spec),
+        None => print(&text),
+    }
+}
+
+/// The kind may be NVIDIA's, and the format has no field for the author. But no other tool mounts
+/// the library in each of these folders.
+fn is_our_spec(file: File) -> bool {
+    let Ok(spec) = serde_json::from_reader::<_, Value>(BufReader::new(file)) else { return false };
+    let Some(mounts) = spec["containerEdits"]["mounts"].as_array() else { return false };
+    LIBRARY_FOLDERS.iter().all(|folder| {
+        mounts.iter().any(|mount| mount["containerPath"] == format!("{folder}/{NVML}"))
+    })
 }
 
 /// Each GPU by number and by UUID, then `all`. The spec outlives this process's visibility

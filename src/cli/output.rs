@@ -2,7 +2,7 @@
 
 use std::{
     fmt::Display,
-    fs,
+    fs::{self, File},
     io::{self, Write},
     path::Path,
 };
@@ -39,7 +39,16 @@ pub fn remark(message: impl Display) {
 }
 
 /// Writes the file that the user named. A link, a pipe or a device is written through, not replaced.
-pub fn save(path: &Path, bytes: &[u8]) -> Outcome {
+///
+/// A slip such as `capture -- ./app` must lose nothing. So a file that has contents is replaced only
+/// if `is_ours` knows them for `what` we write.
+pub fn save(path: &Path, bytes: &[u8], what: &str, is_ours: fn(File) -> bool) -> Outcome {
+    if path.metadata().is_ok_and(|present| present.is_file() && present.len() > 0)
+        && !is_ours(File::open(path).context("read", path)?)
+    {
+        let path = path.display();
+        return Err(format!("{path} exists and is not {what}; remove it, or give another name"));
+    }
     if path.symlink_metadata().is_ok_and(|present| !present.is_file()) {
         return fs::write(path, bytes).context("write", path);
     }

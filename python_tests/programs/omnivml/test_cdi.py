@@ -36,6 +36,7 @@ def test_no_gpu_leaves_the_old_spec(machine, tmp_path):
     result = omnivml("cdi", "--output", spec)
     assert (result.returncode, spec.read_text()) == (1, "old")
     machine.add_radeon()
+    spec.unlink()
     assert omnivml("cdi", "--kind", "nvidia.com/gpu", "--output", spec).stdout == ""
     assert json.loads(spec.read_text())["kind"] == "nvidia.com/gpu"
 

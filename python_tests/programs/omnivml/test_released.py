@@ -74,6 +74,13 @@ def test_the_capture(release, tmp_path, monkeypatch, gpus):
     assert findings(doctor()) == {}
 
 
+def test_a_new_capture_may_replace_the_stored_one(release, radeon, tmp_path):
+    archive = tmp_path / "capture.tar.gz"
+    archive.write_bytes((release / archive.name).read_bytes())
+    run(OMNIVML, "capture", archive)
+    assert archive.read_bytes() != (release / archive.name).read_bytes()
+
+
 def test_the_zluda_folder(release, tmp_path):
     folder = extract(release / "zluda-folder.tar.gz", tmp_path / "stored") / "zluda"
     run(OMNIVML, "zluda", "uninstall", folder)

@@ -3,8 +3,14 @@
 mod privacy;
 mod snapshot;
 
-use std::{fs, io::ErrorKind, path::Path, time::Duration};
+use std::{
+    fs::{self, File},
+    io::{ErrorKind, Read},
+    path::Path,
+    time::Duration,
+};
 
+use flate2::read::GzDecoder;
 use serde::{Deserialize, Serialize};
 
 use super::{
@@ -97,10 +103,18 @@ pub fn write(path: &Path, cuda_limit: Option<Duration>) -> Outcome {
     };
     let json = serde_json::to_string_pretty(&manifest).map_err(|error| error.to_string())?;
     snapshot.insert(MANIFEST, (json + "\n").into_bytes());
-    save(path, &snapshot.archive().context("build", path)?)?;
+    save(path, &snapshot.archive().context("build", path)?, "a capture", is_capture)?;
     let count = hardware::found(&system).count();
     remark(format_args!("wrote {} (GPUs: {count})", path.display()));
     Ok(())
+}
+
+fn is_capture(file: File) -> bool {
+    // Only `dev` and `etc` come before the manifest, and a backup need not be read to its end.
+    const MANIFEST_WITHIN: u64 = 64 << 20;
+    let mut archive = tar::Archive::new(GzDecoder::new(file).take(MANIFEST_WITHIN));
+    let Ok(entries) = archive.entries() else { return false };
+    entries.map_while(Result::ok).any(|entry| *entry.path_bytes() == *MANIFEST.as_bytes())
 }
 
 /// Copies the files that `work` opens, straight after it, while the sleep rules still allow that.
