@@ -20,7 +20,7 @@ use std::{fmt::Display, io, path::Path, process::ExitCode};
 
 use clap::{CommandFactory, Parser};
 
-pub use crate::os::program::note_sigpipe;
+pub use crate::os::program::note_signals;
 use crate::{Settings, System, backend};
 use activation::Activation;
 use arguments::{Arguments, Command, ZludaCommand};

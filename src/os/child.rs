@@ -8,13 +8,15 @@ use std::{
     time::{Duration, Instant},
 };
 
+use super::program::spawn_tied;
+
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 const SIZE_LIMIT: u64 = 16 << 20;
 
 /// A program's standard output, unless it cannot be started or hangs.
 pub fn output_of(command: &mut Command) -> Option<String> {
     let quiet = command.stdin(Stdio::null()).stderr(Stdio::null());
-    let mut child = quiet.stdout(Stdio::piped()).spawn().ok()?;
+    let mut child = spawn_tied(quiet.stdout(Stdio::piped())).ok()?;
     let output = read_until(child.stdout.take()?, Instant::now() + TIME_LIMIT);
     let _ = (child.kill(), child.wait());
     output
@@ -25,7 +27,7 @@ pub fn transcript_of(mut command: Command, limit: Duration) -> io::Result<String
     let deadline = Instant::now() + limit;
     let (reader, writer) = io::pipe()?;
     let mut child =
-        command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer).spawn()?;
+        spawn_tied(command.stdin(Stdio::null()).stdout(writer.try_clone()?).stderr(writer))?;
     // It holds the pipe's other end, and the output has no end until that is closed.
     drop(command);
     let output = read_until(reader, deadline);

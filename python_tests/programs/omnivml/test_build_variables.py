@@ -2,11 +2,14 @@
 
 import os
 import shlex
+import subprocess
+import sys
 
 import pytest
 
 from testbed.builds import build, environment
 from testbed.machine import write
+from testbed.processes import IGNORING_SIGCHLD, wait_for_pid, wait_until_ended
 from testbed.run import run
 from testbed.tool import OMNIVML, doctor, findings, omnivml, zluda_folder
 
@@ -171,6 +174,21 @@ def test_all_with_a_broken_nvcc(nvcc, script, message):
     assert (result.returncode, result.stdout) == (125, "")
     assert "--gpus all: `nvcc --list-gpu-code`" in result.stderr
     assert message in result.stderr
+
+
+@pytest.mark.parametrize("wrapper, action", [([], "SIG_DFL"), (IGNORING_SIGCHLD, "SIG_IGN")])
+def test_the_command_gets_the_action_for_sigchld_that_we_got(nvcc, wrapper, action):
+    nvcc(listing("90"))
+    script = "import signal; print(signal.getsignal(signal.SIGCHLD).name)"
+    assert run(*wrapper, *build("all"), sys.executable, "-c", script).stdout == f"{action}\n"
+
+
+def test_a_hung_nvcc_ends_when_we_are_killed(nvcc, tmp_path):
+    nvcc(f"echo $$ >{tmp_path}/pid; exec sleep 120")
+    with subprocess.Popen([OMNIVML, "env", "--gpus", "all"]) as parent:
+        child = wait_for_pid(tmp_path / "pid")
+        parent.kill()
+    wait_until_ended(child)
 
 
 def test_all_with_no_nvcc(monkeypatch, tmp_path):

@@ -6,8 +6,7 @@ use std::{
     io::{self, Write},
     mem::ManuallyDrop,
     path::Path,
-    process::{self, ExitCode},
-    thread,
+    process::ExitCode,
 };
 
 use serde::{Deserialize, Serialize};
@@ -50,11 +49,6 @@ impl Message {
 }
 
 pub fn main(prefix: &str, library: &Path) -> ExitCode {
-    // The input closes if the parent is killed, and a hung child must not stay behind.
-    thread::spawn(|| {
-        let _ = io::copy(&mut io::stdin(), &mut io::sink());
-        process::exit(1)
-    });
     let answer = ask(prefix, library).unwrap_or_else(|error| Answer {
         status: Status::Failed,
         error: Some(error),

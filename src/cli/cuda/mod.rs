@@ -20,7 +20,7 @@ use serde::{Deserialize, Serialize};
 use super::Outcome;
 use crate::{
     backend::{self, support::RuntimeApi},
-    os::{names, search},
+    os::{names, program, search},
     util::visible_devices,
 };
 use child::Message;
@@ -99,12 +99,13 @@ pub fn ask(limit: Duration) -> Outcome<Answer> {
 
 fn run_child(api: &RuntimeApi, library: &str, limit: Duration) -> io::Result<Answer> {
     let (reader, writer) = io::pipe()?;
-    let mut child = Command::new(env::current_exe()?)
-        .args([child::ARGUMENT, api.prefix, library])
-        .stdin(Stdio::piped())
-        .stdout(writer.try_clone()?)
-        .stderr(writer)
-        .spawn()?;
+    let mut child = program::spawn_tied(
+        Command::new(env::current_exe()?)
+            .args([child::ARGUMENT, api.prefix, library])
+            .stdin(Stdio::null())
+            .stdout(writer.try_clone()?)
+            .stderr(writer),
+    )?;
     let answer = listen(&mut child, &lines_of(reader), limit);
     // A runtime's shutdown can hang too, and is of no interest. A process that is stuck in a
     // driver outlives the signal, so it is not waited for.

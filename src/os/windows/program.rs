@@ -24,8 +24,8 @@ macro_rules! run_before_main {
     ($function:path) => {};
 }
 
-/// Windows has no SIGPIPE.
-pub extern "C" fn note_sigpipe() {}
+/// Windows has no signals to pass on.
+pub extern "C" fn note_signals() {}
 
 /// No process can become another here, so this one waits for the command and ends with its status.
 pub fn exec(command: &mut Command) -> io::Error {
@@ -33,20 +33,25 @@ pub fn exec(command: &mut Command) -> io::Error {
     extern "system" fn ignore(_event: u32) -> i32 {
         1
     }
-    let mut child = match command.spawn() {
+    let mut child = match spawn_tied(command) {
         Ok(child) => child,
         Err(error) => return error,
     };
     // SAFETY: the handler touches no state.
     unsafe { SetConsoleCtrlHandler(Some(ignore), 1) };
-    end_with_us(&child);
     match child.wait() {
         Ok(status) => process::exit(status.code().unwrap_or(1)),
         Err(error) => error,
     }
 }
 
-/// Whoever kills this process means the command. What the command itself starts is left alone.
+/// Starts a child that is killed when we end. What the child itself starts is left alone.
+pub fn spawn_tied(command: &mut Command) -> io::Result<Child> {
+    let child = command.spawn()?;
+    end_with_us(&child);
+    Ok(child)
+}
+
 fn end_with_us(child: &Child) {
     let mut limits = JOBOBJECT_EXTENDED_LIMIT_INFORMATION::default();
     limits.BasicLimitInformation.LimitFlags =
