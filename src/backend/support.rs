@@ -21,6 +21,8 @@ pub struct Support {
     pub redact_file: fn(&str, &str, &mut Aliases) -> Option<String>,
     /// The stand-in, in the same spelling, for a UUID that the runtime makes from those files.
     pub redact_uuid: fn(&str, &mut Aliases) -> Option<String>,
+    /// The folders, from the root and outside the kernel's, whose tables it reads on any machine.
+    pub table_folders: &'static [&'static str],
     /// What it learns from calls and not from files, made fit to publish.
     pub record: fn(&Machine) -> Result<Files>,
 }
@@ -31,6 +33,7 @@ impl Support {
         runtime: None,
         redact_file: |_, _, _| None,
         redact_uuid: |_, _| None,
+        table_folders: &[],
         record: |_| Ok(Vec::new()),
     };
 }

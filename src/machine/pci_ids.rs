@@ -3,7 +3,7 @@
 use super::Dir;
 use crate::util::text;
 
-const PLACES: [&str; 4] = [
+pub const PLACES: [&str; 4] = [
     "usr/share/misc/pci.ids",
     "usr/share/hwdata/pci.ids",
     "usr/share/pci.ids",

@@ -8,6 +8,7 @@ import pytest
 
 from testbed import GIB, MIB
 from testbed.machine import amdgpu_client, write
+from testbed.run import shared_object
 from testbed.tool import capture, omnivml
 from testbed.vendors import add_jetson
 
@@ -68,6 +69,38 @@ def test_processes_keep_their_figures_and_nothing_else(machine, tmp_path, monkey
     figures = [[(process.pid, process.usedGpuMemory) for process in each] for each in lists]
     assert figures == [[(41, 2 * GIB)], [(42, 64 * MIB)]]
     assert n.nvmlSystemGetProcessName(41) == "process-41"
+
+
+TABLE = "744C,\tC8,\tRenamed"
+
+
+@pytest.mark.parametrize("is_absolute", [False, True])
+@pytest.mark.parametrize("link", ["opt/amdgpu", "opt/amdgpu/share/libdrm/amdgpu.ids", "dev/dri"])
+def test_a_link_into_a_home_gives_its_files_and_not_its_path(
+    machine, radeon, tmp_path, monkeypatch, gpus, link, is_absolute
+):
+    write(machine.root, {"opt/amdgpu/share/libdrm/amdgpu.ids": TABLE})
+    place, target = machine.root / link, machine.root / "home/secret/project"
+    target.parent.mkdir(parents=True)
+    place.rename(target)
+    place.symlink_to(target if is_absolute else "../" * link.count("/") + "home/secret/project")
+    root = capture(tmp_path / "replay")
+    assert b"secret" not in unpacked_bytes(root)
+    monkeypatch.setenv("OMNIVML_ROOT", str(root))
+    assert [n.nvmlDeviceGetName(gpu) for gpu in gpus()] == ["Renamed"]
+
+
+@pytest.mark.parametrize(
+    "folder", ["opt/conda/envs", "usr/share/miniconda/envs", "var/lib", "dev/shm", "sys/../home"]
+)
+def test_a_programs_own_environment_is_left_out(machine, radeon, tmp_path, monkeypatch, folder):
+    prefix = machine.root / folder / "secret"
+    write(prefix, {"share/libdrm/amdgpu.ids": TABLE})
+    shared_object(prefix / "lib/libamdhip64.so.6", "")
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(prefix / "lib"))
+    assert b"secret" not in unpacked_bytes(capture(tmp_path / "beside HIP"))
+    monkeypatch.setenv("AMDGPU_ASIC_ID_TABLE_PATHS", str(prefix / "share/libdrm"))
+    assert b"secret" not in unpacked_bytes(capture(tmp_path / "by the variable"))
 
 
 def test_a_jetsons_serial_and_clients(machine, tmp_path, monkeypatch, gpus):

@@ -2,13 +2,14 @@
 
 import json
 import re
-import time
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from testbed import DIST, GIB
-from testbed.run import compile_c, run
+from testbed.processes import IGNORING_SIGCHLD, wait_for_pid, wait_until_ended
+from testbed.run import compile_c, run, shared_object
 from testbed.tool import OMNIVML, doctor, findings, omnivml
 
 FIRST = f"0000:03:00.0 {b'00000000000000ab'.hex()} {24 * GIB} AMD Radeon RX 7900 XTX [ZLUDA]"
@@ -132,21 +133,41 @@ def test_a_broken_runtime_is_a_finding(fault, name, words):
     assert (report["cuda"]["status"], len(report["gpus"])) == (name, 2)
 
 
-def is_running(pid):
-    try:
-        return " Z " not in Path(f"/proc/{pid}/stat").read_text()
-    except OSError:
-        return False
+def test_a_crash_is_told_though_sigchld_is_ignored(monkeypatch):
+    monkeypatch.setenv("FAKE_FAULT", "crash")
+    result = omnivml("doctor", "--cuda", "--json", wrapper=IGNORING_SIGCHLD)
+    assert "SIGKILL" in findings(json.loads(result.stdout))["cuda-crashed"]
 
 
 def test_a_runtime_that_hangs_is_a_finding_and_is_ended():
     report = ask("--timeout", "4", FAKE_FAULT="hang")
     assert "no answer after 4 s, in cuInit" in findings(report)["cuda-hung"]
-    pid = re.match(r"pid (\d+)", report["cuda"]["output"])[1]
-    deadline = time.monotonic() + 60
-    while is_running(pid):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+    wait_until_ended(int(re.match(r"pid (\d+)", report["cuda"]["output"])[1]))
+
+
+# The loader's lock is held meanwhile, so the process cannot end by `exit`.
+HANGS_AT_LOAD = """
+    #include <stdio.h>
+    #include <stdlib.h>
+    #include <unistd.h>
+    __attribute__((constructor)) static void start(void) {
+        FILE *file = fopen(getenv("PID_FILE"), "w");
+        fprintf(file, "%d\\n", getpid());
+        fclose(file);
+        sleep(120);
+    }
+"""
+
+
+@pytest.mark.parametrize("command", [["doctor"], ["capture", "gpus.tar.gz"]], ids=" ".join)
+def test_no_child_is_left_when_we_are_killed(tmp_path, monkeypatch, command):
+    shared_object(tmp_path / "hangs/libcuda.so.1", HANGS_AT_LOAD)
+    monkeypatch.setenv("LD_LIBRARY_PATH", f"{DIST}/lib:{tmp_path}/hangs")
+    monkeypatch.setenv("PID_FILE", str(tmp_path / "pid"))
+    with subprocess.Popen([OMNIVML, *command, "--cuda"], cwd=tmp_path) as parent:
+        child = wait_for_pid(tmp_path / "pid")
+        parent.kill()
+    wait_until_ended(child)
 
 
 def captured(folder, monkeypatch, *options):
@@ -182,6 +203,17 @@ def test_uuids_in_variables_are_replaced_alike(tmp_path, monkeypatch):
     manifest = captured(tmp_path / "replay", monkeypatch, "--cuda")
     assert "00000000000000ab" not in manifest
     assert differences(ask(**json.loads(manifest)["cuda"]["variables"])) == {}
+
+
+def test_a_loaders_error_is_captured_without_folders(tmp_path, monkeypatch):
+    folder = tmp_path / "Ada secret/my secret work"
+    needed = shared_object(folder / "libneeded.so", "")
+    shared_object(tmp_path / "cuda/libcuda.so.1", "", "-Wl,--no-as-needed", needed)
+    needed.unlink()
+    monkeypatch.setenv("LD_LIBRARY_PATH", f"{DIST}/lib:{tmp_path}/cuda")
+    manifest = captured(tmp_path / "replay", monkeypatch, "--cuda")
+    assert "libneeded.so: cannot open" in json.loads(manifest)["cuda"]["error"]
+    assert "secret" not in manifest and "Ada" not in manifest
 
 
 def test_a_capture_outlives_a_crash(tmp_path, monkeypatch):

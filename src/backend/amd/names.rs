@@ -17,7 +17,7 @@ pub const TABLE_PATHS: &str = "AMDGPU_ASIC_ID_TABLE_PATHS";
 const TABLE: &str = "amdgpu.ids";
 
 /// AMD's own packages come first: they are newer than a distribution's.
-const FOLDERS: [&str; 3] =
+pub const FOLDERS: [&str; 3] =
     ["opt/amdgpu/share/libdrm", "usr/local/share/libdrm", "usr/share/libdrm"];
 
 /// For containers, which often have no table, and for systems whose table is older than the card.

@@ -51,6 +51,7 @@ pub const BACKEND: Backend = Backend {
         runtime: Some(hip::diagnose::API),
         redact_file: privacy::redact_file,
         redact_uuid: privacy::redact_uuid,
+        table_folders: &names::FOLDERS,
         ..super::support::Support::NONE
     },
     ..Backend::new("amdgpu", discover)

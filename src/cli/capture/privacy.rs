@@ -1,19 +1,42 @@
 //! What a capture must not hold: whatever identifies one board, and what people are running.
 
-use std::path::Path;
+use std::path::{Component, Path};
 
 use crate::{
     System,
     backend::{self, support::Aliases},
     cli::{cuda::Answer, hardware},
     gpu::Uuid,
-    machine::procfs,
+    machine::{pci_ids, procfs},
 };
 
-/// Whether a path from the root is the machine's own. Tables that a process is pointed to may lie
-/// in someone's home.
+/// Whether a path from the root is one that we read on any machine. Those that a process is pointed
+/// to, such as its conda environment, bear the names of people and projects wherever they lie.
 pub fn is_of_machine(path: &Path) -> bool {
-    ["sys", "dev", "proc", "etc", "usr", "opt", "var/lib"].iter().any(|top| path.starts_with(top))
+    if path.components().any(|part| part == Component::ParentDir) {
+        return false;
+    }
+    let tables = backend::ALL.iter().flat_map(|backend| backend.support.table_folders);
+    let mut folders = ["etc", "usr/bin"].iter().chain(tables);
+    is_kernels(path)
+        || folders.any(|folder| path.parent() == Some(Path::new(folder)))
+        || pci_ids::PLACES.iter().any(|place| path == Path::new(place))
+}
+
+fn is_kernels(path: &Path) -> bool {
+    ["sys", "dev", "proc"].iter().any(|top| path.starts_with(top)) && !path.starts_with("dev/shm")
+}
+
+/// Whether the relative `target` of a link names nothing but the kernel's folders on its way.
+pub fn is_kernels_link(link: &Path, target: &Path) -> bool {
+    let mut here = link.with_file_name("");
+    target.components().all(|part| match part {
+        Component::ParentDir => here.pop(),
+        _ => {
+            here.push(part);
+            is_kernels(&here)
+        }
+    })
 }
 
 /// The contents of a file outside the folders of processes, made fit to publish.
@@ -34,15 +57,8 @@ pub fn file(path: &Path, bytes: Vec<u8>, aliases: &mut Aliases) -> Vec<u8> {
 
 /// A runtime's answer, with the stand-ins that the files have, and without paths.
 pub fn answer(mut answer: Answer, system: &System, aliases: &mut Aliases) -> Answer {
-    let without_folders = |text: &str| {
-        let words = text.split(' ').map(|word| word.rsplit('/').next().unwrap_or(word));
-        words.collect::<Vec<_>>().join(" ")
-    };
-    if let Some(library) = &mut answer.library {
-        let name = library.rsplit('/').next().unwrap_or_default().to_owned();
-        answer.error = answer.error.map(|error| without_folders(&error.replace(&*library, &name)));
-        *library = name;
-    }
+    answer.library = answer.library.as_deref().map(without_folders);
+    answer.error = answer.error.as_deref().map(without_folders);
     answer.output = None;
     for text in answer.devices.iter_mut().filter_map(|device| device.uuid.as_mut()) {
         *text = uuid(text, aliases);
@@ -52,6 +68,14 @@ pub fn answer(mut answer: Answer, system: &System, aliases: &mut Aliases) -> Ans
         *list = entries.collect::<Vec<_>>().join(",");
     }
     answer
+}
+
+/// A path, or a loader's message, from its last file name on. A folder's name may have spaces, so
+/// nothing tells where a path starts.
+fn without_folders(text: &str) -> String {
+    // glibc ends a message about a version with the path of the library that needs it.
+    let text = text.split(" (required by ").next().unwrap_or_default();
+    text.rsplit(['/', '\\']).next().unwrap_or_default().to_owned()
 }
 
 /// An entry of a visibility variable, which may be a UUID or the start of one.

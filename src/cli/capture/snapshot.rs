@@ -96,23 +96,33 @@ impl Snapshot {
         Some(here)
     }
 
-    /// Adds what is at `path`, without opening or following it.
+    /// Adds what is at `path`, without opening it.
     fn add_entry(&mut self, path: &Path) -> Option<&Entry> {
         if privacy::of_process(path).is_some() {
             return None;
         }
         if !self.entries.contains_key(path) {
-            let kind = fs::symlink_metadata(self.root.join(path)).ok()?.file_type();
-            let entry = if kind.is_symlink() {
-                Entry::Link(self.relative_target(path)?)
-            } else if kind.is_dir() {
-                Entry::Folder
-            } else {
-                Entry::StandIn
-            };
-            self.entries.insert(path.to_owned(), entry);
+            self.entries.insert(path.to_owned(), self.entry_at(path)?);
         }
         self.entries.get(path)
+    }
+
+    /// Only the kernel's links are kept. Any other may lead into someone's home, so what it leads
+    /// to is stored under the link's own name.
+    fn entry_at(&self, path: &Path) -> Option<Entry> {
+        let mut place = self.root.join(path);
+        if place.symlink_metadata().ok()?.is_symlink() {
+            if let Some(target) = self.relative_target(path)
+                && privacy::is_kernels_link(path, &target)
+            {
+                return Some(Entry::Link(target));
+            }
+            place = place.canonicalize().ok()?;
+            if !place.starts_with(self.root.canonicalize().ok()?) {
+                return None;
+            }
+        }
+        Some(if place.is_dir() { Entry::Folder } else { Entry::StandIn })
     }
 
     /// An absolute link would lead out of the unpacked archive.
