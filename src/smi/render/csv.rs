@@ -1,10 +1,10 @@
 //! `--query-gpu` and its like.
 
-use super::csv_cell;
+use super::{csv_cell, csv_name};
 use crate::smi::{
     fields::{Column, Field, Query},
     source::Round,
-    value::{Answer, Missing, Style},
+    value::{Answer, Kind, Missing, Style},
 };
 
 #[derive(Clone, Debug)]
@@ -40,6 +40,7 @@ impl Csv {
     fn cell(&self, field: &Field, reading: &Answer) -> String {
         let style = if self.has_units { Style::Csv } else { Style::CsvWithoutUnits };
         match reading {
+            Ok(value) if field.kind == Kind::Text => csv_name(&field.kind.write(value, style)),
             Ok(value) => csv_cell(&field.kind.write(value, style)),
             Err(Missing::UNSUPPORTED) if field.is_bare => "N/A".into(),
             Err(missing) => format!("[{missing}]"),

@@ -82,3 +82,16 @@ fn process_mebibytes(process: &ProcessRow) -> Option<String> {
 fn csv_cell(text: &str) -> String {
     text.replace(',', ";").replace('"', "'")
 }
+
+/// A cell that holds a name. Any user can name a process, and a spreadsheet runs a cell that starts
+/// like a formula, unless an apostrophe comes first. In much of Europe a semicolon starts a cell.
+fn csv_name(name: &str) -> String {
+    // Japanese spreadsheets take the full-width signs too.
+    const SIGNS: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
+    let as_text = |part: &str| {
+        // A dash alone stands for no name.
+        let is_formula = part.trim_start().starts_with(SIGNS) && part.trim() != "-";
+        if is_formula { format!("'{part}") } else { part.to_owned() }
+    };
+    csv_cell(name).split(';').map(as_text).collect::<Vec<_>>().join(";")
+}

@@ -1,6 +1,6 @@
 //! `dmon` and `pmon`: a line for each GPU or process, every round.
 
-use super::{Format, csv_cell, process_mebibytes, process_name};
+use super::{Format, csv_cell, csv_name, process_mebibytes, process_name};
 use crate::smi::source::{ProcessLoad, ProcessRow, Round, Source};
 
 /// A column's title and unit, and for `dmon` its field. One without a field is always `-`.
@@ -173,10 +173,11 @@ impl Monitor {
         cells.push(line.gpu);
         let figures = line.cells.iter().map(String::as_str);
         let [pid, kind, command] = line.process;
+        let command = csv_name(command);
         match self.subject {
             Subject::Gpus => cells.extend(figures),
             Subject::Processes => {
-                cells.extend([pid, kind].into_iter().chain(figures).chain([command]))
+                cells.extend([pid, kind].into_iter().chain(figures).chain([&*command]))
             }
         }
         cells.iter().map(|cell| csv_cell(cell.trim())).collect::<Vec<_>>().join(", ") + "\n"
