@@ -47,6 +47,9 @@ def identities(handles):
         str,
         lambda text: text.replace('name = "Second"', 'name = " Second "\ncompute_cap = ""'),
         lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        # As PowerShell 5 writes with `>`, and with `-Encoding BigEndianUnicode`.
+        lambda text: ("\ufeff" + text.replace("\n", "\r\n")).encode("utf-16-le"),
+        lambda text: ("\ufeff" + text).encode("utf-16-be"),
         lambda text: text.replace("compute_cap", "  Compute-Cap").replace('"all"', '" ALL "'),
         lambda text: text.replace("version = 1\n", "").replace("8.9", "89"),
     ],
@@ -110,12 +113,16 @@ def test_a_bad_variable_gets_one_line(radeon, gpus, monkeypatch, capfd, variable
         ("version = 1\ncompute_capp = 8.6", ["line 2", "compute_capp", "compute_cap,"]),
         ("future = 1\nversion = 2", ["version = 2", "newer omnivml"]),
         ("name = Radeon", ["line 1", "name = Radeon"]),
-        ("version =\u00a01", ["version =<U+00A0>1"]),
-        ("\u00a0version = 1\u200b", ["<U+00A0>version = 1<U+200B>"]),
+        ("version =\u00a01", ["line 1, column 10", r"version =\u{a0}1"]),
+        ("name = 'é'\n\u200bversion = 1", ["line 2, column 1:", r"\u{200b}version"]),
+        ("version = 1\rlog = 0\r", [r"version = 1\rlog"]),
+        (r'root = "C:\Users\me"', ["line 1", "single quotes"]),
+        (r'root = "C:\temp\new"', ["folder", "single quotes"]),
+        (r"root = C:\Users\me", ["line 1", "single quotes"]),
         ("devices = true", ["devices = true", "expected"]),
         ('[gpu.first]\nname = "x"', ["[gpu.first]", "bus id"]),
         ("[gpu.0]\nmemory = 5", ["line 2", "name or compute_cap"]),
-        ("name = 'x'".encode("utf-16"), ["UTF-8"]),
+        ("name = 'é'".encode("cp1252"), ["UTF-8"]),
         ("a = " + "[" * 100_000, ["line 1"]),
     ],
     ids=lambda value: str(value)[:20],
@@ -125,6 +132,12 @@ def test_a_bad_file_gets_one_line(config, gpus, capfd, text, words):
     assert code(gpus) == n.NVML_ERROR_UNKNOWN
     (line,) = capfd.readouterr().err.splitlines()
     assert [word for word in [*words, "config.toml"] if word not in line] == []
+
+
+def test_single_quotes_are_not_advised_where_they_stand(config, gpus, capfd):
+    config(r"root = 'C:\Users\me'")
+    assert code(gpus) == n.NVML_ERROR_UNKNOWN
+    assert capfd.readouterr().err.endswith("expected a folder that exists\n")
 
 
 def test_none_turns_the_library_off(radeon, gpus, monkeypatch, capfd):

@@ -85,8 +85,11 @@ pub fn load(settings: &mut Settings) -> Result<(), SettingsError> {
         }
         _ => refuse("expected a readable file of at most 1 MiB"),
     })?;
-    let text = String::from_utf8(bytes)
-        .map_err(|_| refuse("expected UTF-8 text; save the file as UTF-8"))?;
+    // A byte order mark may choose UTF-16, which PowerShell 5 writes.
+    let (text, _, is_garbled) = encoding_rs::UTF_8.decode(&bytes);
+    if is_garbled {
+        return Err(refuse("expected UTF-8 text; save the file as UTF-8"));
+    }
     parse(settings, &text)
         .map_err(|error| SettingsError::new(format!("{}, {error}", path.display())))?;
     settings.file = Some(path);
@@ -94,14 +97,7 @@ pub fn load(settings: &mut Settings) -> Result<(), SettingsError> {
 }
 
 pub fn parse(settings: &mut Settings, text: &str) -> Result<(), SettingsError> {
-    let text = text.trim_start_matches('\u{feff}');
-    let refuse = |offset: usize, problem: &str| {
-        let number = text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
-        let line = quoted(text.lines().nth(number).unwrap_or_default());
-        SettingsError::new(
-            format!("line {}: `{line}`: {problem}", number + 1).replace(char::is_control, " "),
-        )
-    };
+    let refuse = |offset: usize, problem: &str| refusal(text, offset, problem);
     if let Some(offset) = depth::first_excess(text) {
         return Err(refuse(
             offset,
@@ -145,19 +141,29 @@ pub fn parse(settings: &mut Settings, text: &str) -> Result<(), SettingsError> {
     Ok(())
 }
 
-/// The start of a line, for a message. Text from a web page may have no-break or zero-width spaces,
-/// which TOML refuses and which nobody could see, so those are spelled out.
-fn quoted(line: &str) -> String {
+/// A problem with its place and its line.
+fn refusal(text: &str, offset: usize, problem: &str) -> SettingsError {
+    let before = &text[..text.floor_char_boundary(offset)];
+    let number = before.matches('\n').count();
+    let column = before.chars().rev().take_while(|&letter| letter != '\n').count();
+    let line = text.lines().nth(number).unwrap_or_default();
     let mut shown = String::new();
-    for character in line.trim_ascii().chars().take(200) {
-        let is_zero_width = matches!(character, '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}');
-        if is_zero_width || character.is_whitespace() && !character.is_ascii() {
-            shown.push_str(&format!("<U+{:04X}>", u32::from(character)));
-        } else {
-            shown.push(character);
+    for letter in line.trim_ascii().chars().take(200) {
+        match letter {
+            '"' | '\'' | '\\' | '\t' => shown.push(letter),
+            // This spells out what nobody could see, such as a web page's no-break space.
+            _ => shown.extend(letter.escape_debug()),
         }
     }
-    shown
+    let mut message = format!("line {}, column {}: `{shown}`: {problem}", number + 1, column + 1);
+    // Between double quotes, a backslash starts an escape.
+    if let Some((_, value)) = line.split_once('=')
+        && value.contains('\\')
+        && !value.trim_start().starts_with('\'')
+    {
+        message += "; put a path that has backslashes in single quotes";
+    }
+    SettingsError::new(message.replace(char::is_control, " "))
 }
 
 const GPU_TABLE: &str =
