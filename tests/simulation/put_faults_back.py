@@ -59,6 +59,22 @@ FAULTS = [
         "energy",
     ),
     Fault(
+        "Energy is not sampled between a shutdown and the next init",
+        "src/system/reuse.rs",
+        "stop_jobs(&[Job::Energy])",
+        "stop_jobs(&[])",
+        "orin_nano::watched",
+        "energy",
+    ),
+    Fault(
+        "The library opens /dev/kfd, and so dies when a card is unbound",
+        "src/backend/amdgpu/discover.rs",
+        "identity.nodes.push(kfd::DEVICE.into());",
+        "let _ = machine.root.open(kfd::DEVICE);",
+        "rx6600::watched",
+        "host",
+    ),
+    Fault(
         "A list that lacks the GPU whose KFD node gave EIO is used",
         "src/backend/amdgpu/discover.rs",
         "whole.fault = whole.fault.or(unread);",

@@ -1,4 +1,5 @@
-//! Energy is within 2% of the truth over the time that could be measured, and never falls.
+//! Energy is within 2% of the truth over the time that could be measured, and never falls. A
+//! shutdown is no excuse.
 
 use std::time::Duration;
 
@@ -20,8 +21,6 @@ pub enum Sight {
     Poor,
     /// It was stopped for seconds.
     Stopped,
-    /// It was shut down.
-    ShutDown,
 }
 
 /// The bounds on what one GPU's energy may have risen by since a reading.
@@ -39,7 +38,6 @@ pub struct Ledger {
     joules: f64,
     swing: f64,
     span: Duration,
-    was_shut_down: bool,
 }
 
 /// Whether the driver has an energy counter that can be trusted.
@@ -77,14 +75,12 @@ impl Ledger {
             joules: gpu.joules,
             swing: gpu.swing,
             span: TICK,
-            was_shut_down: false,
         }
     }
 
     /// Enters the time since the last call.
     pub fn enter(&mut self, gpu: &Hardware, span: Duration, sight: Sight, is_seen_busy: bool) {
         let (used, swing) = (gpu.joules - self.joules, gpu.swing - self.swing);
-        let peak = f64::from(gpu.board.peak_draw) / 1000.0;
         let second = Duration::from_secs(1);
         // A step at the very start of a stretch was last sampled in the stretch before.
         let gap = if sight == Sight::Clear { span.max(self.span).max(TICK) } else { second };
@@ -94,17 +90,11 @@ impl Ledger {
         }
         if has_counter(gpu) {
             self.most += used;
-            if counter_lags(gpu) && sight == Sight::ShutDown && !self.was_shut_down {
-                self.unread = 0.0;
-                self.blur += FIRST_SAMPLE * peak;
-            }
-            self.was_shut_down = sight == Sight::ShutDown;
             // 64 bits keep the count through any absence. In 32, a wrap can look like a reset.
             let is_wide = matches!(gpu.board.model, Model::Mi210 | Model::Mi300X);
             let is_kept = match sight {
                 Sight::Clear => true,
                 Sight::Poor => false,
-                Sight::ShutDown => is_wide,
                 Sight::Stopped => is_wide || !has_wrapped(gpu, used),
             };
             if is_kept {
@@ -123,8 +113,6 @@ impl Ledger {
             }
             Sight::Poor => self.most += used,
             Sight::Stopped => {}
-            // As documented, the two ends of this gap are averaged.
-            Sight::ShutDown => self.most += peak * span.as_secs_f64(),
         }
         if sight != Sight::Clear {
             // The samples on either side of a gap lie up to a tick away from it.

@@ -47,3 +47,18 @@ fn a_counter_that_wraps_many_times_is_followed() {
         assert!((measured - used).abs() <= 0.001 * used, "{model:?}: {measured} J for {used}");
     }
 }
+
+#[test]
+fn work_between_a_shutdown_and_the_next_init_is_counted() {
+    for model in [Model::Rx6900Xt, Model::Phoenix, Model::Mi100, Model::ArcB580] {
+        let mut simulation = Simulation::new(Kernel::V6_12, &[model]);
+        simulation.init().unwrap();
+        let start = joules(&simulation);
+        simulation.shutdown();
+        // Long enough for a counter of 32 bits to wrap more than once.
+        let used = work(&simulation, 3600);
+        simulation.init().unwrap();
+        let measured = joules(&simulation) - start;
+        assert!((measured - used).abs() <= 0.02 * used, "{model:?}: {measured} J for {used}");
+    }
+}

@@ -274,13 +274,10 @@ impl Run {
         let now = self.simulation.now();
         let span = now - self.checked_to;
         self.checked_to = now;
+        ensure!(!self.simulation.has_opened_kfd(), "host: an unbind would now kill the process");
         for index in 0..self.slots.len() {
             let (is_healthy, is_seen_busy) = (self.is_healthy(index), self.is_seen_busy(index));
-            let sight = match (self.simulation.is_initialized(), is_healthy) {
-                (false, _) => Sight::ShutDown,
-                (true, false) => Sight::Poor,
-                (true, true) => sight,
-            };
+            let sight = if is_healthy { sight } else { Sight::Poor };
             let machine = self.simulation.machine();
             let (gpu, slot) = (&machine.gpus[index], &mut self.slots[index]);
             if let Some(ledger) = &mut slot.history.ledger {
@@ -318,7 +315,7 @@ impl Run {
 
     fn init(&mut self) -> Check {
         self.simulation.shutdown();
-        self.account(Sight::ShutDown)?;
+        self.catch_up()?;
         let result = self.simulation.init();
         let plugged = self.simulation.machine().gpus.iter().filter(|gpu| gpu.is_plugged).count();
         let listed = match result {

@@ -1,7 +1,7 @@
 //! Runs omnivml on the modelled drivers, in simulated time.
 
 use std::{
-    cell::{RefCell, RefMut},
+    cell::{Cell, RefCell, RefMut},
     io,
     path::Path,
     rc::Rc,
@@ -18,23 +18,29 @@ use tempfile::TempDir;
 /// How often the library's sampler gets to run.
 pub const TICK: Duration = Duration::from_millis(50);
 
-struct Drivers(RefCell<Machine>);
+struct Drivers {
+    machine: RefCell<Machine>,
+    has_opened_kfd: Cell<bool>,
+}
 
 impl World for Drivers {
     fn now(&self) -> Duration {
-        self.0.borrow().now()
+        self.machine.borrow().now()
     }
 
     fn sleep(&self, duration: Duration) {
-        self.0.borrow_mut().advance(duration);
+        self.machine.borrow_mut().advance(duration);
     }
 
     fn read(&self, path: &Path) -> Option<io::Result<Vec<u8>>> {
-        self.0.borrow_mut().read(path)
+        if path.ends_with("dev/kfd") {
+            self.has_opened_kfd.set(true);
+        }
+        self.machine.borrow_mut().read(path)
     }
 
     fn write(&self, path: &Path, bytes: &[u8]) -> Option<io::Result<()>> {
-        self.0.borrow_mut().write(path, bytes)
+        self.machine.borrow_mut().write(path, bytes)
     }
 }
 
@@ -57,14 +63,14 @@ impl Simulation {
         if !models.iter().all(|model| model.is_amdgpu()) {
             settings.set("devices", "all").unwrap();
         }
-        let drivers = Rc::new(Drivers(RefCell::new(machine)));
+        let drivers = Rc::new(Drivers { machine: machine.into(), has_opened_kfd: false.into() });
         simulation::install(drivers.clone());
         Self { settings, drivers, session: Session::default(), devices: None, _folder: folder }
     }
 
     /// The machine. Let go of it before calling the library.
     pub fn machine(&self) -> RefMut<'_, Machine> {
-        self.drivers.0.borrow_mut()
+        self.drivers.machine.borrow_mut()
     }
 
     pub fn now(&self) -> Duration {
@@ -100,8 +106,9 @@ impl Simulation {
         self.session = Session::default();
     }
 
-    pub fn is_initialized(&self) -> bool {
-        self.devices.is_some()
+    /// Linux kills a process that has opened it when any AMD card is unbound (`kfd_process.c`).
+    pub fn has_opened_kfd(&self) -> bool {
+        self.drivers.has_opened_kfd.get()
     }
 
     /// The GPU in a slot, if the library is initialised and lists it.
@@ -111,9 +118,7 @@ impl Simulation {
 
     /// Lets the sampler do what is due.
     pub fn sample(&self) {
-        if let Some(system) = self.session.system()
-            && self.is_initialized()
-        {
+        if let Some(system) = self.session.system() {
             simulation::sample(system);
         }
     }
