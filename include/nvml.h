@@ -5298,7 +5298,7 @@ nvmlReturn_t nvmlDeviceGetRetiredPages_v2(nvmlDevice_t device,
 nvmlReturn_t nvmlDeviceGetRetiredPagesPendingStatus(nvmlDevice_t device,
                                                     nvmlEnableState_t *pending);
 
-// The events that can be registered: Xid errors on an AMD GPU that KFD drives, else none.
+// The events that can be registered: none, except on NVIDIA's GPUs.
 nvmlReturn_t nvmlDeviceGetSupportedEventTypes(nvmlDevice_t device, unsigned long long *eventTypes);
 
 // Records a GPU's events in a set from now on. If any type is unsupported, none is registered.
@@ -5312,8 +5312,7 @@ nvmlReturn_t nvmlEventSetCreate(nvmlEventSet_t *set);
 // Frees a set. A wait on it ends with INVALID_ARGUMENT.
 nvmlReturn_t nvmlEventSetFree(nvmlEventSet_t set);
 
-// Sleeps until the set has an event, or gives TIMEOUT after `timeoutms` milliseconds or a signal. A
-// page fault is Xid 31, and a reset is Xid 43.
+// Sleeps until the set has an event, or gives TIMEOUT after `timeoutms` milliseconds or a signal.
 nvmlReturn_t nvmlEventSetWait_v2(nvmlEventSet_t set,
                                  struct nvmlEventData_t *data,
                                  unsigned int timeoutms);
@@ -5323,7 +5322,7 @@ nvmlReturn_t nvmlEventSetWait(nvmlEventSet_t set,
                               struct nvmlEventData_t *data,
                               unsigned int timeoutms);
 
-// As `nvmlEventSetWait_v2`, with the GPU's UUID in place of its handle. No event is structured.
+// As `nvmlEventSetWait_v2`, with the GPU's UUID in place of its handle.
 nvmlReturn_t nvmlEventSetWait_v3(nvmlEventSet_t set, struct nvmlEventSetWait_v3_t *params);
 
 // The number of fans that can be read.
@@ -5456,7 +5455,8 @@ nvmlReturn_t nvmlInit(void);
 // As `nvmlInit_v2`. With `NVML_INIT_FLAG_NO_GPUS` it succeeds on a machine without a GPU.
 nvmlReturn_t nvmlInitWithFlags(unsigned int flags);
 
-// Takes one from the init count. At zero, sampling ends; handles work again after the next init.
+// Takes one from the init count. At zero, only energy is still measured; handles work again after
+// the next init.
 nvmlReturn_t nvmlShutdown(void);
 
 // How busy the shader cores and the memory bus are, in percent. The struct cannot say "unknown",
@@ -5599,7 +5599,7 @@ nvmlReturn_t nvmlDeviceGetPcieLinkMaxSpeed(nvmlDevice_t device, unsigned int *sp
 // How many packets the link has had to send again.
 nvmlReturn_t nvmlDeviceGetPcieReplayCounter(nvmlDevice_t device, unsigned int *count);
 
-// The link's traffic in KiB/s. NO_DATA until a driver that counts for a second has done so once.
+// The link's traffic in KiB/s. Only NVIDIA's library measures it.
 nvmlReturn_t nvmlDeviceGetPcieThroughput(nvmlDevice_t device,
                                          nvmlPcieUtilCounter_t counter,
                                          unsigned int *value);

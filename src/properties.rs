@@ -192,7 +192,7 @@ fn gpu_metrics(bytes: &[u8]) {
             assert!(own.power().is_err() && own.busy(Field::GraphicsBusy).is_err());
             (own.busy(Field::DieBusy), own.busy(Field::VideoBusy), own.die_clock())
         });
-        let links = (table.link(), table.link_traffic(), table.xgmi_speed());
+        let links = (table.link(), table.xgmi_speed());
         Some((temperatures, loads, counters, partitions, links, table.power(), table.energy()))
     };
     assert_eq!(read(bytes), read(within_declared_size(bytes)));
