@@ -30,6 +30,7 @@ def install_with_program(python, *names):
         "smi(['/usr/bin/nvidia-smi', b'-L'])",
         "smi(env={})",
         "smi('true && nvidia-smi -L', shell=True)",
+        "smi(['/bin/sh', '-c', 'nvidia-smi -L'])",
     ],
 )
 def test_only_monitors_find_nvidia_smi(python, radeon, call):

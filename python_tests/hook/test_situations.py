@@ -118,7 +118,9 @@ def test_a_library_that_nvidias_driver_left_behind_does_not_count(python, machin
     machine.add_radeon()
     assert python.words(
         f"import unlisted; print(unlisted.ask()); {THREE}", LD_LIBRARY_PATH=left
-    ) == [NONE, "1", NONE, NONE]
+    ) == [NONE, "1", NONE, "fails"]
+    script = "import unlisted; print(ask(), unlisted.direct(), direct())"
+    assert python.words(script, LD_LIBRARY_PATH=left) == ["1", "fails", "1"]
     # With the driver loaded, its failure is NVIDIA's to report.
     (machine.root / "sys/module/nvidia").mkdir(parents=True)
     assert python.words("print(ask())", LD_LIBRARY_PATH=left) == ["DriverNotLoaded"]

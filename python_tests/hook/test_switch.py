@@ -108,6 +108,7 @@ def test_it_does_nothing_without_the_wheel_and_outlasts_an_upgrade(python):
 
 def test_doctor_is_told_each_package_and_a_command_that_turns_it_round(python):
     python.add_distribution("vendoring", {"vendoring/__init__.py": ASKS, "vendoring/nvml.py": ""})
+    python.add_distribution("a-binding", {"middle.py": "", "example.py": "", "nvml.py": ""})
     report = python.report()
     assert (report["answers"], report["remedy"], report["spares_torch"]) == ("monitors", None, True)
     assert [(it["name"], it["answered"], it["command"]) for it in report["packages"]] == [

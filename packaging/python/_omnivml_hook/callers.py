@@ -59,13 +59,19 @@ def find() -> Caller:
     return reader or OWN_CODE
 
 
+def is_inside_pynvml() -> bool:
+    frame: FrameType | None = sys._getframe()
+    while frame is not None and not _is_pynvml(frame):
+        frame = frame.f_back
+    return frame is not None
+
+
 def _owner(frame: FrameType) -> Caller | None:
     """None for code that only passes a request on."""
     names = frame.f_globals
     module = str(getattr(names.get("__spec__"), "name", None) or names.get("__name__") or "")
     file = names.get("__file__")
-    is_copy_of_pynvml = "_nvmlGetFunctionPointer" in names and _defines_init(names)
-    if is_copy_of_pynvml or module.partition(".")[0] in _WRAPPERS:
+    if _is_pynvml(frame) or module.partition(".")[0] in _WRAPPERS:
         return None
     if function := table.find(frame.f_code.co_name + "()"):
         return None if function.role == "binding" else Caller(module or "__main__", function)
@@ -86,9 +92,10 @@ def _owner(frame: FrameType) -> Caller | None:
     return caller if _is_recorded(module, file) else OWN_CODE
 
 
-def _defines_init(names: dict[str, object]) -> bool:
-    """As opposed to having imported it."""
-    return getattr(names.get("nvmlInit"), "__globals__", None) is names
+def _is_pynvml(frame: FrameType) -> bool:
+    """Whether it runs in a copy of pynvml, as opposed to a module that has imported its names."""
+    names = frame.f_globals
+    return getattr(names.get("_nvmlGetFunctionPointer"), "__globals__", None) is names
 
 
 def _below_site(file: str) -> list[str]:

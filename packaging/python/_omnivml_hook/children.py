@@ -12,6 +12,8 @@ from _omnivml_hook.callers import Caller
 
 # With this, our library and our `nvidia-smi` fail as NVIDIA's do where there is no driver.
 _NO_GPU = {"OMNIVML_BACKENDS": "none"}
+# The programs that look on PATH for a name among their arguments.
+_SEARCH_PATH = ("bash", "sh", "timeout", "where", "which")
 
 
 def changes(words: list[str], keywords: dict[str, Any]) -> dict[str, Any]:
@@ -20,11 +22,11 @@ def changes(words: list[str], keywords: dict[str, Any]) -> dict[str, Any]:
     variables = {os.fsdecode(name): os.fsdecode(value) for name, value in environment.items()}
     program = os.fsdecode(keywords.get("executable") or words[0])
 
-    if keywords.get("shell"):
-        if re.search(r"(?<![\w/\\.-])nvidia-smi\b", words[0]):
-            return _for_smi(variables, is_in_shell=True)
+    if keywords.get("shell") or os.path.basename(program) in _SEARCH_PATH:
+        if re.search(r"(?<![\w/\\.-])nvidia-smi\b", " ".join(words)):
+            return _for_smi(variables, searches_path=True)
     elif _is_smi(program):
-        return _for_smi(variables, is_in_shell=False)
+        return _for_smi(variables, searches_path=False)
     elif module := wrappers.module_of_program(program):
         return _for_own_program(callers.named(module), variables)
     elif "-c" in words[:-1] and os.path.basename(program).lower().startswith("python"):
@@ -49,14 +51,14 @@ def _is_smi(program: str) -> bool:
     return os.path.basename(program).lower() in ("nvidia-smi", "nvidia-smi.exe")
 
 
-def _for_smi(variables: dict[str, str], is_in_shell: bool) -> dict[str, Any]:
+def _for_smi(variables: dict[str, str], searches_path: bool) -> dict[str, Any]:
     verdict = _decide(callers.find())
     if verdict is not None and verdict.is_shut_out:
         return {"env": variables | _NO_GPU}
     if verdict is None or not verdict.is_answered or wheel.folder is None:
         return {}
     folder = os.path.join(wheel.folder, "bin")
-    if is_in_shell:
+    if searches_path:
         return {"env": _prepend(folder, "PATH", variables)}
     return {"executable": os.path.join(folder, wheel.SMI)}
 

@@ -23,10 +23,13 @@ def answer(name: str) -> str | OSError | None:
     verdict = rule.decide(callers.find())
     if verdict.is_answered:
         return verdict.situation.library
-    if verdict.situation.answers == "nobody" and not system.hook_holds_the_name():
-        return None
-    # Not another NVML either: ZLUDA's lists the same GPU, and pynvml would keep it for every caller.
-    return system.not_found(name)
+    # Where everyone else is answered, the loader would give ours or ZLUDA's.
+    if verdict.situation.answers == "everyone" or system.hook_holds_the_name():
+        return system.not_found(name)
+    # pynvml would keep a library that a driver left behind, for every later caller.
+    if verdict.situation.answers == "monitors" and callers.is_inside_pynvml():
+        return system.not_found(name)
+    return None
 
 
 def guard(nvml: ctypes.CDLL) -> None:

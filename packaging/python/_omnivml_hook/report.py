@@ -58,8 +58,10 @@ def _users_of_nvml() -> set[str]:
         has_copy = re.search(
             r"nvml[^/\n]*(\.py|\.so|\.pyd),", distribution.read_text("RECORD") or ""
         )
-        if needs_binding or has_copy:
-            names.update(installed.import_names(distribution))
+        modules = installed.import_names(distribution) if needs_binding or has_copy else set()
+        # A binding may bring an example along.
+        if not any(callers.named(module).role == "binding" for module in modules):
+            names.update(modules)
     return {
         name
         for name in names - {"omnivml", "_omnivml_hook"}

@@ -17,6 +17,8 @@ _LOAD_LIBRARY_SEARCH_SYSTEM32 = 0x800
 # Each release of ZLUDA has this beside its `nvcuda.dll`, and its launcher puts it in the process.
 _REDIRECTOR = "zluda_redirect.dll"
 
+_holds_the_name = False
+
 
 def is_nvml(name: str) -> bool:
     """Whether it names NVIDIA's library. A copy elsewhere, such as ZLUDA's, is meant as it is."""
@@ -26,7 +28,9 @@ def is_nvml(name: str) -> bool:
 
 
 def load(path: str) -> None:
+    global _holds_the_name
     _ctypes.LoadLibrary(path, _LOAD_LIBRARY_SEARCH_SYSTEM32)
+    _holds_the_name = _holds_the_name or os.path.basename(path) == NVML
 
 
 def not_found(name: str) -> OSError:
@@ -34,8 +38,8 @@ def not_found(name: str) -> OSError:
 
 
 def hook_holds_the_name() -> bool:
-    """Never: the hook's copy has another file name."""
-    return False
+    """Whether a request that is left to the loader could get a library that the hook loaded."""
+    return _holds_the_name
 
 
 def find_nvml() -> "list[str]":

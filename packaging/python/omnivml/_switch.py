@@ -72,10 +72,9 @@ def _modules(name: str, choices: dict[str, bool]) -> list[str]:
         modules = [name]
     if not modules:
         raise ValueError(f"no package named {name!r} is installed for {sys.executable}")
-    packages = [module for module in modules if callers.named(module).role != "binding"]
-    if not packages:
+    if any(callers.named(module).role == "binding" for module in modules):
         raise ValueError(f"{name} only passes requests on; name the package that uses it, or `all`")
-    return packages
+    return modules
 
 
 def _modules_of_distribution(name: str) -> list[str]:
