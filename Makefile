@@ -16,6 +16,10 @@ PRODUCTS = --locked --profile $(PROFILE) $(CARGO_FLAGS) --no-default-features --
 CBINDGEN_VERSION := 0.29.4
 CBINDGEN ?= target/tools/bin/cbindgen
 
+# Gives a tree the folder that `omnivml run` puts on PYTHONPATH.
+install-hook = install -D -m 644 -t $(1)/python packaging/sitecustomize.py && \
+	install -D -m 644 -t $(1)/python/_omnivml_hook packaging/python/_omnivml_hook/*.*
+
 .PHONY: all demo test lint header docs interface check-generated check-windows clean
 
 # Programs that have an old file mapped must not see it change, so it is replaced, not rewritten.
@@ -26,6 +30,7 @@ all:
 	install -D $(OUT)/libcuda_query.so $(DIST)/lib/cuda-query/libcuda.so.1
 	install -D -t $(DIST)/bin $(OUT)/nvidia-smi $(OUT)/omnivml
 	install -D -m 644 include/nvml.h $(DIST)/include/nvml.h
+	$(call install-hook,$(DIST))
 
 $(VENV)/installed: python_tests/requirements.txt
 	$(PYTHON) -m venv $(VENV)
@@ -49,7 +54,7 @@ lint: $(VENV)/installed-lint
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/ruff format --check
 	git ls-files -z '*.py' ':!:*/test_*.py' ':!:*/conftest.py' | xargs -0 $(VENV)/bin/mypy
-	$(VENV)/bin/mypy --platform win32 packaging/python/omnivml
+	$(VENV)/bin/mypy --platform win32 packaging/python/omnivml packaging/python/_omnivml_hook
 	$(CARGO) clippy --locked --workspace --all-targets --all-features -- -D warnings
 	RUSTDOCFLAGS="-D warnings" $(CARGO) doc --locked --no-deps --package omnivml --no-default-features
 
@@ -89,6 +94,7 @@ windows: $(WINDOWS_STD)/installed
 	$(WINDOWS_CARGO) build --target $(WINDOWS) $(PRODUCTS)
 	install -D $(WINDOWS_OUT)/nvidia_ml.dll $(WINDOWS_DIST)/bin/nvml.dll
 	install -D -t $(WINDOWS_DIST)/bin $(WINDOWS_OUT)/nvidia-smi.exe $(WINDOWS_OUT)/omnivml.exe
+	$(call install-hook,$(WINDOWS_DIST))
 
 check-windows: $(WINDOWS_STD)/installed
 	$(WINDOWS_CARGO) clippy --locked --target $(WINDOWS) -- -D warnings

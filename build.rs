@@ -1,5 +1,5 @@
-//! `cargo install` installs nothing but executables, so its `omnivml` has to carry the libraries and
-//! `nvidia-smi`. This script builds them.
+//! `cargo install` installs nothing but executables, so its `omnivml` has to carry the libraries,
+//! `nvidia-smi` and the Python hook. This script builds and lists them.
 
 use std::{
     env, fs,
@@ -31,11 +31,36 @@ fn main() -> io::Result<()> {
         hasher.write(&fs::read(built.join(file))?);
         println!("cargo::rustc-env=BUNDLED_{name}={}", built.join(file).display());
     }
+    list_hook(&mut hasher)?;
     println!("cargo::rustc-env=BUNDLED_HASH={:016x}", hasher.finish());
     println!("cargo::rustc-cfg=bundled");
     for source in ["src", "packaging", "Cargo.toml", "Cargo.lock"] {
         println!("cargo::rerun-if-changed={source}");
     }
+    Ok(())
+}
+
+/// Names the Python hook's files to the compiler. Those of its package are listed in Rust.
+fn list_hook(hasher: &mut impl Hasher) -> io::Result<()> {
+    let packaging = env::current_dir()?.join("packaging");
+    let sitecustomize = packaging.join("sitecustomize.py");
+    hasher.write(&fs::read(&sitecustomize)?);
+    println!("cargo::rustc-env=BUNDLED_SITECUSTOMIZE={}", sitecustomize.display());
+
+    let mut files = Vec::new();
+    for entry in fs::read_dir(packaging.join("python/_omnivml_hook"))? {
+        files.push(entry?.path());
+    }
+    files.retain(|file| file.extension().is_some_and(|ending| ending == "py" || ending == "txt"));
+    files.sort();
+    let mut list = String::new();
+    for file in files {
+        hasher.write(&fs::read(&file)?);
+        list += &format!("({:?}, include_bytes!({file:?})),", file.file_name().unwrap_or_default());
+    }
+    let source = Path::new(&variable("OUT_DIR")).join("hook.rs");
+    fs::write(&source, format!("&[{list}]"))?;
+    println!("cargo::rustc-env=BUNDLED_HOOK={}", source.display());
     Ok(())
 }
 

@@ -11,6 +11,8 @@ install -D -m 644 -t "$tree/lib" "$dist/lib/libnvidia-ml.so.1"
 ln -sf libnvidia-ml.so.1 "$tree/lib/libnvidia-ml.so"
 install -D -m 644 -t "$tree/lib/cuda-query" "$dist/lib/cuda-query/libcuda.so.1"
 install -D -m 644 -t "$tree/include" "$dist/include/nvml.h"
+install -D -m 644 -t "$tree/python" "$dist/python/sitecustomize.py"
+install -D -m 644 -t "$tree/python/_omnivml_hook" "$dist"/python/_omnivml_hook/*.*
 
 mkdir -p "$root/bin" "$root/lib/pkgconfig"
 # Relative, so that the prefix can be moved; computed, because /bin is often a link to /usr/bin.

@@ -77,6 +77,8 @@ package-deb-%: $(STAGE)/%/dist package-share
 	rm -rf $(ROOT)
 	install -d $(ROOT)/DEBIAN
 	packaging/install.sh $< $(ROOT) /usr $(VERSION)
+	# With this name taken, root's Python leaves no compiled files that dpkg would not remove.
+	cd $(ROOT)/usr/lib/omnivml/python && touch __pycache__ _omnivml_hook/__pycache__
 	cp -R $(STAGE)/share $(ROOT)/usr
 	cd $(ROOT)/usr/share && gzip -9n man/man1/* && mv zsh/site-functions zsh/vendor-completions
 	cat NOTICE.md LICENSE-MIT >$(ROOT)/usr/share/doc/omnivml/copyright
@@ -99,6 +101,7 @@ package-windows: TREE = $(STAGE)/windows/$(NAME)
 package-windows: $(WINDOWS_BUILD) $(STAGE)/venv/installed
 	rm -rf $(TREE)
 	install -D -t $(TREE)/bin $(addprefix $(WINDOWS_DIST)/bin/,nvml.dll nvidia-smi.exe omnivml.exe)
+	$(call install-hook,$(TREE))
 	install -D -m 644 -t $(TREE)/include include/nvml.h
 	install -D -m 644 -t $(TREE)/share/doc/omnivml README.md CHANGELOG.md LICENSE-APACHE LICENSE-MIT NOTICE.md
 	$(PYTHON) packaging/third_party.py $(WINDOWS) >$(TREE)/share/doc/omnivml/THIRD-PARTY.txt

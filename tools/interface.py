@@ -31,7 +31,8 @@ def flags(*command: str) -> Iterator[str]:
     for flag in re.findall(r"(?:^ +|, +)(--?[a-zA-Z][\w-]*)", text, re.MULTILINE):
         yield f"flag {' '.join(command)} {flag}"
     commands = text.partition("\nCommands:\n")[2].partition("\n\n")[0]
-    for name in re.findall(r"^  (?!help)([a-z]+)", commands, re.MULTILINE):
+    # The flags of `smi` are those of nvidia-smi.
+    for name in re.findall(r"^  (?!help|smi)([a-z]+)", commands, re.MULTILINE):
         yield from flags(*command, name)
 
 

@@ -3,8 +3,7 @@
 use std::{
     env,
     ffi::{OsStr, OsString},
-    io::ErrorKind,
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::{Command, ExitCode},
     slice,
 };
@@ -14,15 +13,15 @@ use super::{
     arguments::Options,
     build::{self, Build},
     cuda::library::is_query_only,
-    fail, hardware, load_settings, locate_tree,
+    exec, fail, hardware, load_settings, locate_tree,
     output::remark,
     shell::{Shell, quoted_path},
-    zluda_folder,
+    tree, zluda_folder,
 };
 use crate::{
     Settings, System,
     gpu::Version,
-    os::{names::CUDA, paths::LIBRARY_PATH, program, shell},
+    os::{names::CUDA, paths::LIBRARY_PATH, shell},
     system::zluda,
 };
 
@@ -52,13 +51,21 @@ impl Activation {
         libraries.extend(zluda);
         let mut library_path = env::var_os(LIBRARY_PATH).unwrap_or_default();
         if is_build {
-            library_path = without_query_cuda(&library_path)?;
+            // An earlier `--build` may have put this there.
+            library_path = without(&library_path, |folder| is_query_only(&folder.join(CUDA)))?;
         }
         let path = env::var_os("PATH").unwrap_or_else(|| shell::DEFAULT_PATH.into());
         let mut variables = vec![(LIBRARY_PATH, prepend(&libraries, &library_path)?)];
         // Windows has one search path, and the library's folder is that of `nvidia-smi`.
         if LIBRARY_PATH != "PATH" {
             variables.push(("PATH", prepend(slice::from_ref(&tree.bin), &path)?));
+        }
+        // The hook hides from PyTorch the GPUs that CUDA cannot use, and those are a build's targets.
+        let hook = if is_build || build::is_inside_build() { None } else { tree.hook() };
+        let python_path = env::var_os("PYTHONPATH").unwrap_or_default();
+        let others = without(&python_path, tree::is_hook_folder)?;
+        if hook.is_some() || others != python_path {
+            variables.push(("PYTHONPATH", prepend(hook.as_slice(), &others)?));
         }
         variables.push(("ZLUDA_CC", capability(settings).to_string().into()));
         if let Some(gpus) = gpus {
@@ -83,15 +90,11 @@ impl Activation {
     }
 }
 
-/// Becomes `command`. It returns only on failure, with the statuses that `env` and shells use.
 pub fn run(options: &Options, command: &[OsString]) -> ExitCode {
-    let activation = match Activation::new(options) {
-        Ok(activation) => activation,
-        Err(message) => return fail(message, 125),
-    };
-    let error = program::exec(Command::new(&command[0]).args(&command[1..]).envs(activation.0));
-    let status = if error.kind() == ErrorKind::NotFound { 127 } else { 126 };
-    fail(format_args!("cannot run {}: {error}", command[0].display()), status)
+    match Activation::new(options) {
+        Ok(activation) => exec(Command::new(&command[0]).args(&command[1..]).envs(activation.0)),
+        Err(message) => fail(message, 125),
+    }
 }
 
 /// The capability that NVML will give for the first GPU that ZLUDA can use.
@@ -128,8 +131,7 @@ fn prepend(folders: &[PathBuf], list: &OsStr) -> Outcome<OsString> {
     env::join_paths(entries).map_err(|error| error.to_string())
 }
 
-/// A search path without the folder that an earlier `--build` put on it.
-fn without_query_cuda(list: &OsStr) -> Outcome<OsString> {
-    let entries = env::split_paths(list).filter(|folder| !is_query_only(&folder.join(CUDA)));
+fn without(list: &OsStr, is_unwanted: impl Fn(&Path) -> bool) -> Outcome<OsString> {
+    let entries = env::split_paths(list).filter(|folder| !is_unwanted(folder));
     env::join_paths(entries).map_err(|error| error.to_string())
 }

@@ -8,14 +8,15 @@ use super::shell::Shell;
 
 /// Turn NVML and nvidia-smi on for any GPU
 ///
-/// omnivml gives programs that were written for NVIDIA's management library and nvidia-smi the readings of the GPUs that this machine has. Neither is on a search path until you ask: for one command with `run`, for a shell with `env`, for a ZLUDA folder with `zluda install`.
+/// omnivml gives programs that were written for NVIDIA's management library and nvidia-smi the readings of the GPUs that this machine has. Neither is on a search path until you ask: for one command with `run`, for a shell with `env`, for a Python package with `enable`, for a ZLUDA folder with `zluda install`.
 #[derive(Parser)]
 #[command(
     name = "omnivml",
     version,
     after_help = "\
 Examples:
-  omnivml run -- nvidia-smi
+  omnivml smi
+  omnivml run -- nvitop
   omnivml run --zluda ~/zluda -- python train.py
   omnivml run --gpus h100 --build -- cargo build
   eval \"$(omnivml env)\"
@@ -60,13 +61,51 @@ Examples:
         shell: Shell,
     },
 
+    /// Run nvidia-smi
+    ///
+    /// Every argument is nvidia-smi's, --help too, and so is the exit status.
+    #[command(
+        disable_help_flag = true,
+        after_help = "\
+Examples:
+  omnivml smi --query-gpu=name,power.draw --format=csv"
+    )]
+    Smi {
+        /// The arguments of nvidia-smi
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
+
+    /// Give NVML to more of this Python environment, or show what has it
+    ///
+    /// Where no CUDA can use the GPU, the Python package answers only your own code and known monitors. This adds to them until you disable it. With no name, it shows what is enabled.
+    #[command(after_help = "\
+Examples:
+  omnivml enable my-monitor
+  omnivml enable nvidia-smi")]
+    Enable {
+        /// A package, `all` for every package, or `nvidia-smi` to put that on the environment's PATH
+        #[arg(value_name = "NAME")]
+        names: Vec<String>,
+    },
+
+    /// Take back what `enable` did, or keep NVML from a Python package
+    #[command(after_help = "\
+Examples:
+  omnivml disable all nvidia-smi")]
+    Disable {
+        /// A package, `all` for every package, or `nvidia-smi`
+        #[arg(required = true, value_name = "NAME")]
+        names: Vec<String>,
+    },
+
     /// Put the library into a ZLUDA folder, or take it out
     #[command(subcommand)]
     Zluda(ZludaCommand),
 
     /// Explain what programs would see here, and what is wrong
     ///
-    /// Shows which NVML a program would load, the ZLUDA release, every GPU and why it is or is not listed, the files behind each reading, and each problem with its remedy. The exit status is 1 if there is a problem.
+    /// Shows which NVML a program would load, which Python packages get it, the ZLUDA release, every GPU and why it is or is not listed, the files behind each reading, and each problem with its remedy. The exit status is 1 if there is a problem.
     #[command(after_help = "\
 Examples:
   omnivml doctor --json

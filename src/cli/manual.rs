@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use clap::{Command, CommandFactory};
+use clap::{Arg, Command, CommandFactory};
 use clap_mangen::{
     Man,
     roff::{Roff, roman},
@@ -42,7 +42,8 @@ fn subcommands(parent: &Command, page: &mut Vec<u8>) -> io::Result<()> {
             subcommands(command, page)?;
             continue;
         }
-        let man = Man::new(command.clone().mut_arg("help", |help| help.hide(true)));
+        let hide_help = |it: Arg| if it.get_id() == "help" { it.hide(true) } else { it };
+        let man = Man::new(command.clone().mut_args(hide_help));
         let mut sections = Vec::new();
         man.render_synopsis_section(&mut sections)?;
         man.render_description_section(&mut sections)?;

@@ -11,17 +11,27 @@ mod files;
 mod hardware;
 mod manual;
 mod output;
+mod python;
 mod readings;
 mod shell;
 mod tree;
 mod zluda_folder;
 
-use std::{fmt::Display, io, path::Path, process::ExitCode};
+use std::{
+    ffi::OsString,
+    fmt::Display,
+    io,
+    path::Path,
+    process::{self, ExitCode},
+};
 
 use clap::{CommandFactory, Parser};
 
 pub use crate::os::program::note_signals;
-use crate::{Settings, System, backend};
+use crate::{
+    Settings, System, backend,
+    os::{names::SMI, program},
+};
 use activation::Activation;
 use arguments::{Arguments, Command, ZludaCommand};
 use output::print;
@@ -43,6 +53,21 @@ impl<T> Context<T> for io::Result<T> {
 fn fail(message: impl Display, status: u8) -> ExitCode {
     output::remark(message);
     ExitCode::from(status)
+}
+
+/// Becomes `command`. It returns only on failure, with the statuses that `env` and shells use.
+fn exec(command: &mut process::Command) -> ExitCode {
+    let error = program::exec(command);
+    let status = if error.kind() == io::ErrorKind::NotFound { 127 } else { 126 };
+    fail(format_args!("cannot run {}: {error}", command.get_program().display()), status)
+}
+
+/// `nvidia-smi` holds the core itself, so it needs none of `run`'s variables.
+fn smi(arguments: &[OsString]) -> ExitCode {
+    match locate_tree() {
+        Ok(tree) => exec(process::Command::new(tree.bin.join(SMI)).args(arguments)),
+        Err(message) => fail(message, 125),
+    }
 }
 
 fn locate_tree() -> Outcome<tree::Tree> {
@@ -89,6 +114,9 @@ pub fn main() -> ExitCode {
         Command::Env { options, shell } => {
             Activation::new(&options).and_then(|activation| print(activation.script(shell)?))
         }
+        Command::Smi { arguments } => return smi(&arguments),
+        Command::Enable { names } => return python::switch("enable", &names),
+        Command::Disable { names } => return python::switch("disable", &names),
         Command::Zluda(ZludaCommand::Install { dir }) => zluda_folder::install(&dir),
         Command::Zluda(ZludaCommand::Uninstall { dir }) => zluda_folder::uninstall(&dir),
         Command::Doctor { json, cuda } => {

@@ -13,6 +13,10 @@ use crate::os::{
 mod bundle;
 mod private;
 
+/// The hook's package, and the folder of a tree that holds it with a `sitecustomize` to start it.
+const HOOK_PACKAGE: &str = "_omnivml_hook";
+const HOOK_FOLDER: &str = "python";
+
 /// The two folders that turn omnivml on when they are first on the search paths.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Tree {
@@ -35,10 +39,15 @@ impl Tree {
     fn around(executable: &Path) -> io::Result<Self> {
         let prefix = executable.ancestors().nth(2).unwrap_or(executable);
         // A wheel's tree comes first: a shared prefix may hold NVIDIA's files under our names.
-        let roots = python_packages(prefix).chain([prefix.to_owned()]);
+        let mut roots = Vec::from_iter(python_packages(prefix));
+        // uv may install links to a wheel that it has only unpacked, where we are in `NAME.data/scripts`.
+        if prefix.extension().is_some_and(|ending| ending == "data") {
+            roots.push(prefix.with_file_name("omnivml"));
+        }
+        roots.push(prefix.to_owned());
         // On Windows the three files may be kept in a folder of any name.
         let own = executable.parent().map(|own| Self { lib: own.into(), bin: own.into() });
-        roots.map(|root| Self::at(&root)).chain(own).find(Self::is_whole).ok_or_else(|| {
+        roots.iter().map(|root| Self::at(root)).chain(own).find(Self::is_whole).ok_or_else(|| {
             let message = format!(
                 "{LIBRARY_FOLDER}/{NVML} and bin/{SMI} are not both in {}; run `make`, or install omnivml \
                  again (without `--debug`), and link to the program rather than copy it",
@@ -46,6 +55,13 @@ impl Tree {
             );
             io::Error::new(io::ErrorKind::NotFound, message)
         })
+    }
+
+    /// The folder that brings the hook to any Python that has it on `PYTHONPATH`.
+    pub fn hook(&self) -> Option<PathBuf> {
+        let folder = self.bin.with_file_name(HOOK_FOLDER);
+        // Beside a folder of another name, which is no tree's, it could be anybody's.
+        if self.bin.ends_with("bin") && is_hook_folder(&folder) { Some(folder) } else { None }
     }
 
     fn at(root: &Path) -> Self {
@@ -57,8 +73,13 @@ impl Tree {
     }
 }
 
+/// Whether it is the [`Tree::hook`] of any tree. `pip install --target` puts the whole package there.
+pub fn is_hook_folder(folder: &Path) -> bool {
+    folder.join(HOOK_PACKAGE).is_dir() && !folder.join("omnivml").exists()
+}
+
 /// Where pip may have put our package, given that it put our programs in `prefix/bin`.
-fn python_packages(prefix: &Path) -> impl Iterator<Item = PathBuf> {
+pub fn python_packages(prefix: &Path) -> impl Iterator<Item = PathBuf> {
     let interpreters = ["lib", "lib64"]
         .into_iter()
         .flat_map(|lib| fs::read_dir(prefix.join(lib)).into_iter().flatten().flatten())

@@ -26,7 +26,7 @@ const TRIED: &str = "_OMNIVML_SMI_TRIED";
 
 /// Returns only if the command line is ours to answer.
 pub fn attempt(settings: &Settings, arguments: &[OsString]) {
-    if !asks_for_nothing(settings) {
+    if settings.change_gpus_of(NVIDIA) {
         return;
     }
     let tried = env::var(TRIED).unwrap_or_default();
@@ -45,17 +45,6 @@ pub fn attempt(settings: &Settings, arguments: &[OsString]) {
     loader::steer(&mut command, names::NVML, own_files::is_own, library.as_deref());
     let error = program::exec(&mut command);
     log!(Warn, "cannot run {}: {error}", theirs.display());
-}
-
-/// Whether the settings leave NVIDIA's GPUs as NVIDIA's program would show them.
-fn asks_for_nothing(settings: &Settings) -> bool {
-    let mut plain = Settings::default();
-    (plain.log, plain.rocm_uuids) = (settings.log, settings.rocm_uuids);
-    plain.file.clone_from(&settings.file);
-    if settings.backends.is_empty() || settings.backends.contains(&NVIDIA) {
-        plain.backends.clone_from(&settings.backends);
-    }
-    *settings == plain
 }
 
 /// The first `nvidia-smi` that is not ours, and the id that its file has in [`TRIED`].

@@ -101,6 +101,11 @@ def test_not_when_a_setting_asks_for_us(start, theirs, setting):
     assert start(theirs, before=f"export OMNIVML_{setting}").stdout.startswith("GPU 0: ")
 
 
+@pytest.mark.parametrize("setting", ["WAKE=never", "THREADS=never", "UUID=rocm", "LOG=warn"])
+def test_settings_that_leave_nvidias_gpus_as_they_are(start, theirs, setting):
+    assert start(theirs, before=f"export OMNIVML_{setting}").returncode == THEIRS
+
+
 def test_not_under_zluda(start, theirs, tmp_path):
     write(tmp_path / "zluda", {"libnvcuda.so": b""})
     result = start(theirs, before=f"export LD_LIBRARY_PATH={tmp_path}/zluda")

@@ -32,6 +32,10 @@ import pynvml
 pynvml.nvmlInit()
 print(pynvml.nvmlDeviceGetMemoryInfo(pynvml.nvmlDeviceGetHandleByIndex(0)).total)
 """
+HOOK_JOB = """
+from _omnivml_hook.report import report
+print("{answers} {spares_torch}".format(**report()))
+"""
 CUDA_JOB = """
 import ctypes
 cuda, count = ctypes.CDLL("libcuda.so.1"), ctypes.c_int()
@@ -71,6 +75,7 @@ def check_omnivml_run(omnivml: Path) -> None:
     run(*under, sys.executable, "-c", job)
     assert int(run(*under, sys.executable, "-c", PYNVML_JOB).stdout) == MEMORY
     assert int(run(*under, *SMI_JOB).stdout) == MEMORY // MIB
+    assert run(*under, sys.executable, "-c", HOOK_JOB).stdout == "everyone True\n"
     search_path = run(*under, "printenv", "PATH").stdout
     assert names(Path(search_path.split(":")[0])) <= {"nvidia-smi", "omnivml"}
     count = run(omnivml, "run", "--gpus", "h100:3", "--build", sys.executable, "-c", CUDA_JOB)
@@ -102,10 +107,12 @@ class Environment:
         run(TOOLS / "pip", "--python", self.python, *arguments, timeout=3600)
 
     def check(self) -> None:
-        """pynvml works with no variable set, and both programs are on the environment's PATH."""
+        """pynvml works with no variable set, and only `omnivml` is on the environment's PATH."""
         assert int(run(*ON_MACHINE, "env", "-i", self.python, "-c", PYNVML_JOB).stdout) == MEMORY
         activated = ["env", f"PATH={self.root}/bin:{os.defpath}"]
-        assert int(run(*ON_MACHINE, *activated, *SMI_JOB).stdout) == MEMORY // MIB
+        smi = run(*ON_MACHINE, *activated, "omnivml", "smi", *SMI_JOB[1:])
+        assert int(smi.stdout) == MEMORY // MIB
+        assert "nvidia-smi" not in names(self.root / "bin")
         check_omnivml_run(self.root / "bin/omnivml")
         assert names(next(self.site.glob("omnivml-*.dist-info/licenses"))) >= NOTICES
         assert f"\n## {VERSION}\n" in (self.site / "omnivml/CHANGELOG.md").read_text()

@@ -19,6 +19,7 @@ def test_the_zip_works_where_it_is_unpacked(wine, tmp_path):
     shutil.unpack_archive(package("*.zip"), tmp_path / "my tools")
     (tree,) = (tmp_path / "my tools").iterdir()
     assert names(tree / "bin") == {"nvml.dll", "nvidia-smi.exe", "omnivml.exe"}
+    assert names(tree / "python") == {"sitecustomize.py", "_omnivml_hook"}
     assert names(tree / "share/doc/omnivml") >= NOTICES
     linked = (tree / "share/doc/omnivml/THIRD-PARTY.txt").read_text()
     assert "windows-sys v" in linked and "mingw-w64" in linked

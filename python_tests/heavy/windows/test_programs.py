@@ -151,6 +151,11 @@ def test_doctor_tells_off_from_on(wine):
     env = DECLARED | {"WINEPATH": PYTHON.parent}
     on = json.loads(wine.run(OMNIVML, "run", "--", OMNIVML, "doctor", "--json", env=env).stdout)
     assert on["library"] == {"path": windows_path(BIN / "nvml.dll"), "provider": "omnivml"}
-    assert on["python"] == {"executable": windows_path(PYTHON), "hook": False}
-    assert [finding["id"] for finding in on["findings"]] == ["python-off"]
+    assert (on["python"]["executable"], on["python"]["hook"]) == (windows_path(PYTHON), True)
+    assert on["findings"] == []
     assert [gpu["name"] for gpu in on["gpus"]] == ["NVIDIA GeForce RTX 4090"]
+
+    # Python does not look on PATH by itself.
+    env = DECLARED | {"WINEPATH": f"{windows_path(BIN)};{windows_path(PYTHON.parent)}"}
+    unhooked = json.loads(wine.run(OMNIVML, "doctor", "--json", env=env).stdout)
+    assert [finding["id"] for finding in unhooked["findings"]] == ["python-off"]

@@ -76,6 +76,26 @@ def test_no_gpu(machine):
     assert "container" in findings(doctor())["no-gpu"]
 
 
+def test_with_no_gpu_there_is_one_remedy(machine):
+    assert [finding["id"] for finding in given(LD_LIBRARY_PATH="")["findings"]] == ["no-gpu"]
+
+
+def test_a_warning_is_no_clean_bill(radeon):
+    result = omnivml("doctor", wrapper=["env", "LD_LIBRARY_PATH="])
+    assert result.returncode == 0
+    assert "find no NVML" in result.stdout and "No problems" not in result.stdout
+
+
+def test_a_card_that_failed_to_wake(radeon, machine):
+    second = machine.add_radeon("0000:04:00.0")
+    second.set_power(runtime_status="error")
+    report = doctor()
+    assert [finding["id"] for finding in report["findings"]] == ["wake-failed"]
+    assert "0000:04:00.0" in findings(report)["wake-failed"]
+    second.set_power(runtime_status="suspended")
+    assert doctor()["findings"] == []
+
+
 def test_a_container_without_kfd(radeon, machine):
     (machine.root / "dev/kfd").unlink()
     assert "container /dev/kfd" in findings(doctor())["permissions"]
@@ -198,15 +218,6 @@ def test_nvidias_library_fails_or_is_missing(radeon, machine, tmp_path):
     shared_object(tmp_path / NAMES[0], mismatch)
     report = given(LD_LIBRARY_PATH=f"{LIBRARY.parent}:{tmp_path}")
     assert "mismatch" in findings(report)["nvidia"]
-
-
-def test_a_python_that_loads_the_library_by_itself(radeon, tmp_path):
-    folder = zluda_folder(tmp_path / "zluda")
-    copy = shutil.copy(LIBRARY, tmp_path / "libomnivml.so")
-    write(tmp_path, {"sitecustomize.py": f"import ctypes; ctypes.CDLL('{copy}')"})
-    report = given(LD_LIBRARY_PATH=folder, PYTHONPATH=tmp_path, ZLUDA_CC="8.6")
-    assert (report["python"]["hook"], findings(report)) == (True, {})
-    assert "other than Python" in findings(report, "warning")["zluda-nvml"]
 
 
 def test_without_python(radeon):

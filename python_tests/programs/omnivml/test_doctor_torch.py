@@ -5,7 +5,7 @@ import pytest
 from testbed import LIBRARY
 from testbed.machine import write
 from testbed.run import shared_object
-from testbed.tool import doctor, findings, zluda_folder
+from testbed.tool import OMNIVML, doctor, findings, zluda_folder
 
 CUDA_BUILD = "__all__ = ['cuda', 'hip']\ncuda: Optional[str] = '13.0'\nhip: Optional[str] = None"
 CPU_BUILD = "__all__ = ['cuda', 'hip']\ncuda: Optional[str] = None\nhip: Optional[str] = None"
@@ -27,11 +27,19 @@ def severity(*variables):
     return found[0] if found else None
 
 
-def test_with_no_cuda_it_is_a_problem_once_omnivml_is_on(radeon, install):
+def test_with_no_cuda_it_is_a_problem_where_omnivml_is_on(radeon, install):
     install()
     assert severity() == "problem"
     assert severity("OMNIVML_GPUS=h100") == "problem"
-    assert severity("LD_LIBRARY_PATH=") == "warning"
+    assert severity("LD_LIBRARY_PATH=") is None
+
+
+def test_the_remedy_works(radeon, install):
+    install()
+    assert "omnivml run" in findings(doctor())["torch-count"]
+    assert severity(OMNIVML, "run") is None
+    unhooked = doctor([OMNIVML, "run", "env", "OMNIVML_HOOK=off"])
+    assert "Unset OMNIVML_HOOK" in findings(unhooked)["torch-count"]
 
 
 def test_a_libcuda_helps_only_if_it_can_use_the_gpus(radeon, install, tmp_path):

@@ -8,7 +8,7 @@ import textwrap
 
 import pytest
 
-from testbed import DIST, GIB, REPO
+from testbed import DIST, GIB
 from testbed.builds import QUERY_CUDA, build, environment, require_no_driver
 from testbed.machine import write
 from testbed.run import run, shared_object
@@ -227,17 +227,9 @@ def test_doctor_does_not_count_on_it_for_pytorch(machine, monkeypatch, tmp_path)
     files = {"version.py": "cuda = '13.0'", "cuda/__init__.py": 'CDLL("libnvidia-ml.so.1")'}
     write(tmp_path / "site/torch", files)
     monkeypatch.setenv("PYTHONPATH", str(tmp_path / "site"))
-    assert "torch-count" in findings(doctor(build()))
-    monkeypatch.setenv("LD_LIBRARY_PATH", str(library(tmp_path / "driver/libcuda.so.1").parent))
+    # A build is meant to count its GPUs. What it starts with another environment is not.
     assert "torch-count" not in findings(doctor(build()))
-
-
-def test_the_wheels_hook_does_not_take_it_for_cuda(monkeypatch, tmp_path):
-    monkeypatch.setenv("PYTHONPATH", str(REPO / "packaging/python"))
-    script = "from omnivml import _os; result = [_os.has_cuda(), _os.cuda_is_zluda()]"
-    ask = [sys.executable, "-B", "-c", f"{script}; print(result)"]
-    assert run(*build("h100"), *ask).stdout == "[False, False]\n"
-    # Once it is loaded, too.
-    assert evaluate(build("h100"), script) == [False, False]
+    outside = ["env", "-u", "OMNIVML_BUILD"]
+    assert "torch-count" in findings(doctor([*build(), *outside]))
     monkeypatch.setenv("LD_LIBRARY_PATH", str(library(tmp_path / "driver/libcuda.so.1").parent))
-    assert run(*build("h100"), *ask).stdout == "[True, False]\n"
+    assert "torch-count" not in findings(doctor([*build(), *outside]))

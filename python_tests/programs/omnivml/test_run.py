@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from testbed import DIST
-from testbed.run import python, run
+from testbed.run import python, run, run_unchecked
 from testbed.tool import OMNIVML, omnivml, zluda_folder
 
 SHOW = """
@@ -103,6 +103,17 @@ def test_a_folder_that_no_search_path_can_hold(machine, tmp_path):
     assert "`:`" in result.stderr
 
 
+def test_smi_is_nvidia_smi_with_every_argument(radeon):
+    query = ["--query-gpu=name", "--format=csv,noheader"]
+    assert omnivml("smi", *query).stdout == "AMD Radeon RX 7900 XTX\n"
+    for arguments in (["-L"], ["-h"], ["--help"], ["--version"], ["-i", "7"], ["help"], ["", "-L"]):
+        ours, direct = (
+            omnivml("smi", *arguments),
+            run_unchecked(DIST / "bin/nvidia-smi", *arguments),
+        )
+        assert (ours.returncode, ours.stdout) == (direct.returncode, direct.stdout), arguments
+
+
 def test_every_model_in_the_catalogue_can_be_declared(machine):
     rows = [line.split(None, 4) for line in omnivml("gpus").stdout.splitlines()[1:]]
     assert ["rtx4090", "8.9"] in [row[:2] for row in rows]
@@ -117,10 +128,23 @@ def test_every_model_in_the_catalogue_can_be_declared(machine):
 
 @pytest.mark.parametrize(
     "command",
-    ["run", "env", "zluda install", "zluda uninstall", "doctor", "capture", "cdi", "gpus", "man"],
+    [
+        "run",
+        "env",
+        "smi",
+        "enable",
+        "disable",
+        "zluda install",
+        "zluda uninstall",
+        "doctor",
+        "capture",
+        "cdi",
+        "gpus",
+        "man",
+    ],
 )
 def test_each_command_has_an_example_and_a_place_in_the_manual(command):
-    assert f"omnivml {command}" in omnivml(*command.split(), "--help").stdout.split("Examples:")[1]
+    assert f"omnivml {command}" in omnivml("help", *command.split()).stdout.split("Examples:")[1]
     assert f".SS omnivml {command}\n" in omnivml("man").stdout
 
 

@@ -1,15 +1,11 @@
 //! Findings about the installation and the machine.
 
-use std::{
-    collections::BTreeSet,
-    fs,
-    io::ErrorKind,
-    path::{Path, PathBuf},
-};
+use std::{collections::BTreeSet, fs, io::ErrorKind, path::Path};
 
 use super::{
     Finding, Severity,
-    probe::{Library, Provider, Python},
+    probe::{Library, Provider},
+    python::Python,
 };
 use crate::{
     Device, Settings, System,
@@ -56,8 +52,10 @@ pub fn activation(
             format!("{who} load another NVML, which does not list other vendors' GPUs."),
             turn_on,
         ),
+        // This is how the wheel is meant to leave a machine.
+        (None, None) if is_hooked => return None,
         (None, None) => {
-            Severity::Warning.finding("off", format!("{who} started here find no NVML."), turn_on)
+            Severity::Warning.finding("off", "Programs started here find no NVML.".into(), turn_on)
         }
     })
 }
@@ -98,6 +96,21 @@ pub fn of_backends(system: &System, settings: &Settings, zluda: Option<&Zluda>) 
     let request = listing::request(settings, zluda);
     let ask = |backend: &Backend| (backend.support.findings)(&system.machine, &request, &gpus);
     backend::ALL.iter().flat_map(ask).collect()
+}
+
+/// After a failed suspend or resume, the kernel refuses every further attempt to wake the card.
+pub fn failed_to_wake(system: &System) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for card in system.machine.cards().unwrap_or_default().iter() {
+        let address = card.pci.address;
+        let is_found = hardware::found(system).any(|(gpu, _)| gpu.pci().address == address);
+        if is_found && card.pci.dir.says("power/runtime_status", "error") {
+            let message = format!("The GPU at {address} has failed to wake or to go to sleep.");
+            let remedy = "Reboot. `sudo dmesg` shows its driver's reason.";
+            findings.push(Severity::Problem.finding("wake-failed", message, remedy));
+        }
+    }
+    findings
 }
 
 /// Readings need no rights, so a GPU is listed even where its nodes are closed to the user.
@@ -171,34 +184,4 @@ pub fn stale_copy(zluda: &Zluda) -> Option<Finding> {
         "The library in ZLUDA's folder is from another build of omnivml.".into(),
         format!("Run `omnivml zluda install {}` again.", quoted_path(&zluda.folder)),
     ))
-}
-
-/// Builds for ROCm and XPU take a working NVML as a sign of an NVIDIA GPU.
-pub fn native_builds(python: &Python, is_on: bool) -> Option<Finding> {
-    let version = |folder: &PathBuf| fs::read_to_string(folder.join("torch/version.py")).ok();
-    let platform = platform(&python.path.iter().find_map(version)?)?;
-    let has_vllm = python.path.iter().any(|folder| folder.join("vllm").is_dir());
-    let effect = if has_vllm {
-        "vLLM refuses to start"
-    } else {
-        "programs may count a GPU twice or take it for NVIDIA's"
-    };
-    Some(Severity::problem_if(has_vllm && (is_on || python.hook)).finding(
-        "native-build",
-        format!("{} has PyTorch for {platform}: with omnivml on, {effect}.", python.executable),
-        "Leave omnivml off for that environment's programs, or give them OMNIVML_BACKENDS=none.",
-    ))
-}
-
-/// What a `torch/version.py` says PyTorch was built for, if not CUDA or the CPU.
-fn platform(source: &str) -> Option<&'static str> {
-    source.lines().find_map(|line| {
-        let (declared, value) = line.split_once('=')?;
-        match declared.split(':').next()?.trim() {
-            "hip" if value.trim() != "None" => Some("ROCm"),
-            "xpu" if value.trim() != "None" => Some("XPU"),
-            "__version__" if value.contains("xpu") => Some("XPU"),
-            _ => None,
-        }
-    })
 }

@@ -6,6 +6,7 @@ mod gpus;
 mod hook;
 mod nvidia;
 mod probe;
+mod python;
 mod text;
 mod variables;
 
@@ -26,6 +27,7 @@ use crate::{
     system::{settings::KEYS, zluda::Zluda},
 };
 use compare::Comparison;
+use python::Python;
 
 const FORMAT: u32 = 1;
 
@@ -37,7 +39,7 @@ struct Report {
     root: String,
     config_file: Option<String>,
     library: Option<probe::Library>,
-    python: Option<probe::Python>,
+    python: Option<Python>,
     zluda: Option<ZludaReport>,
     cuda_version: String,
     driver_version: String,
@@ -73,28 +75,31 @@ fn examine(cuda_limit: Option<Duration>) -> Outcome<Report> {
         usable_settings()
     });
     let system = enumerate(&settings)?;
-    let (library, python, cuda) = (probe::nvml(), probe::python(), search::trace(names::CUDA));
+    let (library, cuda) = (probe::nvml(), search::trace(names::CUDA));
     // Before CUDA is loaded, the library does not see a ZLUDA that is only in a default folder.
     let zluda = system.zluda.clone().or_else(|| Zluda::identify(cuda.library.as_ref()?));
 
     let is_on = library.as_ref().is_some_and(probe::Library::is_ours);
-    findings.extend(checks::activation(library.as_ref(), python.as_ref(), zluda.as_ref()));
     let is_query_only = cuda.library.as_deref().is_some_and(cuda::library::is_query_only);
+    let python = Python::examine(is_on && search::SERVES_PYTHON);
+    // With no GPU to show, it would not help to turn anything on.
+    if let Some(no_gpu) = checks::no_gpu(&system, &settings) {
+        findings.push(no_gpu);
+    } else {
+        findings.extend(checks::activation(library.as_ref(), python.as_ref(), zluda.as_ref()));
+        if let Some(python) = &python {
+            let has_cuda = cuda.library.is_some() && !is_query_only;
+            let cuda_has_all = hook::cuda_has_all(&system, &settings, has_cuda, zluda.is_some());
+            findings.extend(hook::findings(python, is_on, cuda_has_all));
+        }
+    }
     if is_query_only {
         findings.push(checks::query_only());
     }
-    findings.extend(checks::no_gpu(&system, &settings));
+    findings.extend(checks::failed_to_wake(&system));
     findings.extend(nvidia::library(&system, &settings));
     findings.extend(checks::permissions(&system));
     findings.extend(checks::of_backends(&system, &settings, zluda.as_ref()));
-    if let Some(python) = &python {
-        let has_cuda = cuda.library.is_some() && !is_query_only;
-        let cuda_has_all = hook::cuda_has_all(&system, &settings, has_cuda, zluda.is_some());
-        findings.extend(checks::native_builds(python, is_on));
-        findings.extend(hook::steps_aside(python, is_on));
-        findings.extend(hook::is_needed(python, is_on));
-        findings.extend(hook::torch_count(python, is_on, cuda_has_all));
-    }
     if let Some(zluda) = &zluda {
         findings.extend(checks::zluda_needs(&cuda.missing));
         findings.extend(checks::stale_copy(zluda));

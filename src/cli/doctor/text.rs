@@ -8,6 +8,7 @@ use super::{
     Report, Severity,
     gpus::{Gpu, ReadingReport},
     probe::Provider,
+    python::{Answers, Python},
 };
 use crate::{
     Error,
@@ -30,10 +31,10 @@ pub fn render(report: &Report) -> String {
         };
         format!("{} ({whose})", library.path)
     });
-    fact("NVML", library.as_deref().unwrap_or("none on the search path"));
-    if let Some(python) = report.python.as_ref().filter(|python| python.hook) {
-        fact("Python", &format!("{} loads omnivml's by itself", python.executable));
-    }
+    fact(
+        "NVML",
+        library.as_deref().unwrap_or("none on the search path, where `omnivml run` puts it"),
+    );
     let zluda = report.zluda.as_ref().map(|zluda| format!("{} ({})", zluda.folder, zluda.release));
     fact("ZLUDA", zluda.as_deref().unwrap_or("none on the search path"));
     fact("Versions", &format!("CUDA {}, driver {}", report.cuda_version, report.driver_version));
@@ -53,6 +54,11 @@ pub fn render(report: &Report) -> String {
         describe_answer(answer, &mut lines);
     }
 
+    if let Some(python) = &report.python {
+        lines.push(String::new());
+        describe_python(python, &mut lines);
+    }
+
     lines.push(String::new());
     for finding in &report.findings {
         let label = match finding.severity {
@@ -61,10 +67,28 @@ pub fn render(report: &Report) -> String {
         };
         lines.push(format!("{label} {}\n         {}", finding.message, finding.remedy));
     }
-    if report.findings.iter().all(|finding| finding.severity != Severity::Problem) {
+    if report.findings.is_empty() {
         lines.push(paint(AnsiColor::Green.on_default(), "No problems found."));
     }
     lines.join("\n") + "\n"
+}
+
+fn describe_python(python: &Python, lines: &mut Vec<String>) {
+    let who = match python.status.answers {
+        Answers::Everyone => "your own code and its packages",
+        Answers::Monitors => "your own code, known monitors and enabled packages",
+        Answers::Nobody => "nobody",
+    };
+    lines.push(paint(BOLD, &format!("Python: {}", python.executable)));
+    lines.push(format!("  omnivml answers {who}, as {}", python.status.reason));
+    for package in &python.status.packages {
+        let verdict = if package.answered { "answered" } else { "not answered" };
+        let mut line = format!("    {:<23} {verdict}, as {}", package.name, package.reason);
+        if let Some(command) = &package.command {
+            line += &format!("; to change that: {command}");
+        }
+        lines.push(line);
+    }
 }
 
 fn describe_answer(answer: &Answer, lines: &mut Vec<String>) {

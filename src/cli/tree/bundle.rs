@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::{Tree, private};
+use super::{HOOK_FOLDER, HOOK_PACKAGE, Tree, private};
 use crate::{
     cli::{
         files::{self, Draft, Mode},
@@ -24,6 +24,9 @@ pub struct Bundle {
     library: &'static [u8],
     smi: &'static [u8],
     query_cuda: &'static [u8],
+    sitecustomize: &'static [u8],
+    /// The name and contents of each file of the hook's package.
+    hook: &'static [(&'static str, &'static [u8])],
 }
 
 #[cfg(bundled)]
@@ -32,6 +35,8 @@ pub const EMBEDDED: Option<Bundle> = Some(Bundle {
     library: include_bytes!(env!("BUNDLED_LIBRARY")),
     smi: include_bytes!(env!("BUNDLED_SMI")),
     query_cuda: include_bytes!(env!("BUNDLED_QUERY_CUDA")),
+    sitecustomize: include_bytes!(env!("BUNDLED_SITECUSTOMIZE")),
+    hook: include!(env!("BUNDLED_HOOK")),
 });
 #[cfg(not(bundled))]
 pub const EMBEDDED: Option<Bundle> = None;
@@ -80,6 +85,12 @@ impl Bundle {
             let is_whole = || lib.read_link(name).is_ok_and(|target| target == Path::new(NVML));
             mend(&root, is_whole, |draft| draft.link(&lib, name, Path::new(NVML)))?;
         }
+        let python = private::subfolder(&root, HOOK_FOLDER)?;
+        let package = private::subfolder(&python, HOOK_PACKAGE)?;
+        for (name, bytes) in self.hook {
+            put_file(&root, &package, name, bytes)?;
+        }
+        put_file(&root, &python, "sitecustomize.py", self.sitecustomize)?;
         Ok(Tree::at(root.path()))
     }
 }
@@ -115,8 +126,14 @@ mod tests {
         folder,
     };
 
-    const BUNDLE: Bundle =
-        Bundle { name: "1.0-a", library: &[7; 100_000], smi: b"program", query_cuda: b"cuda" };
+    const BUNDLE: Bundle = Bundle {
+        name: "1.0-a",
+        library: &[7; 100_000],
+        smi: b"program",
+        query_cuda: b"cuda",
+        sitecustomize: b"start",
+        hook: &[("__init__.py", b"hook")],
+    };
 
     fn unpack(data: &Path) -> io::Result<Tree> {
         BUNDLE.unpack([data.to_owned()])
@@ -134,6 +151,9 @@ mod tests {
         assert_eq!(fs::read(tree.lib.join("libnvidia-ml.so")).unwrap(), BUNDLE.library);
         assert_eq!(fs::read(tree.bin.join(SMI)).unwrap(), BUNDLE.smi);
         assert_eq!(fs::read(tree.lib.join("cuda-query/libcuda.so.1")).unwrap(), b"cuda");
+        let python = tree.hook().unwrap();
+        assert_eq!(fs::read(python.join("sitecustomize.py")).unwrap(), b"start");
+        assert_eq!(fs::read(python.join("_omnivml_hook/__init__.py")).unwrap(), b"hook");
     }
 
     #[test]
@@ -170,7 +190,15 @@ mod tests {
 
     #[test]
     fn no_link_in_our_folders_is_followed() {
-        for name in ["", "1.0-a", "1.0-a/lib", "1.0-a/lib/cuda-query", "1.0-a/bin", "1.0-a/lock"] {
+        for name in [
+            "",
+            "1.0-a",
+            "1.0-a/lib",
+            "1.0-a/lib/cuda-query",
+            "1.0-a/bin",
+            "1.0-a/python",
+            "1.0-a/lock",
+        ] {
             let (data, other) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
             let notes = other.path().join("notes");
             fs::write(&notes, "kept").unwrap();

@@ -17,10 +17,10 @@ use crate::{
     },
     os::{
         folder::{Folder, HAS_LINKS},
-        loader,
         names::{NVML, NVML_NAMES, ZLUDA_NVML},
         user::User,
     },
+    util::own_files::is_own_content,
 };
 
 pub const NAME: &str = "omnivml-nvml";
@@ -46,12 +46,7 @@ pub fn has_our_library(zluda: &Folder) -> bool {
 }
 
 fn holds_ours(folder: &Folder, name: &str) -> bool {
-    matches!(files::read(folder, name), Ok(Some(library)) if is_ours(&library))
-}
-
-/// Every build of our library has its name in it.
-fn is_ours(library: &Contents) -> bool {
-    loader::holds(&library.bytes, "omnivml")
+    matches!(files::read(folder, name), Ok(Some(library)) if is_own_content(&library.bytes))
 }
 
 pub struct Store<'a> {
@@ -156,7 +151,7 @@ impl<'a> Store<'a> {
     /// library. That becomes the original of each name that would not lead to it otherwise.
     fn keep_upgrade(&self) -> io::Result<()> {
         let Some(newest) = files::read(&self.folder, NVML)? else { return Ok(()) };
-        if is_ours(&newest) {
+        if is_own_content(&newest.bytes) {
             return Ok(());
         }
         for name in NVML_NAMES {

@@ -155,6 +155,32 @@ impl Settings {
         applied.map_err(|problem| SettingsError::value(key, value, &problem))
     }
 
+    /// Whether they list or name GPUs otherwise than the vendor's own `backend` would by itself.
+    pub(crate) fn change_gpus_of(&self, backend: &'static str) -> bool {
+        // No `..`, so that a new setting does not compile until it is placed.
+        let Self {
+            root,
+            all_devices,
+            backends,
+            gpus,
+            cuda_version,
+            driver_version,
+            every_gpu,
+            per_gpu,
+            rocm_uuids: _,
+            may_wake: _,
+            may_start_threads: _,
+            log: _,
+            file: _,
+        } = self;
+        // `none` turns omnivml off, and leaves the vendor's own.
+        let is_left_out = !backends.is_empty() && !backends.contains(&backend);
+        let change_list =
+            *root != Self::default().root || *all_devices || is_left_out || !gpus.is_empty();
+        let change_names = *every_gpu != Override::default() || !per_gpu.is_empty();
+        change_list || change_names || cuda_version.is_some() || driver_version.is_some()
+    }
+
     /// The name and capability that are set for one GPU.
     pub(crate) fn override_for(
         &self,
