@@ -4,6 +4,7 @@
 use std::{
     ffi::{CStr, OsStr, c_int, c_void},
     fs,
+    io::Read,
     mem::MaybeUninit,
     os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
@@ -64,7 +65,9 @@ fn each_mapped(visit: &mut dyn FnMut(&[u8])) {
     }
     static LAST: ForkLocal<Mapped> = ForkLocal::new();
 
-    let status = fs::read("/proc/self/status").unwrap_or_default();
+    // The file tells no size, so `fs::read` would take it in eight small reads.
+    let mut status = Vec::with_capacity(4096);
+    let _ = fs::File::open("/proc/self/status").and_then(|mut file| file.read_to_end(&mut status));
     let code_size = process::status_number(&status, "VmLib");
     let mut last = LAST.lock();
     if code_size.is_none() || code_size != last.code_size {
