@@ -16,12 +16,13 @@ from installed import (
     Environment,
     check_omnivml_run,
     files,
+    names,
     package,
 )
 
 from testbed import MIB
 from testbed.recorded import in_machine
-from testbed.run import run
+from testbed.run import run, run_unchecked
 
 
 def wheel(arch=HOST):
@@ -38,19 +39,32 @@ def test_pip_installs_it_and_takes_it_all_out_again(tmp_path):
     assert files(environment.root) == before
 
 
-def test_uv_installs_it(tmp_path):
+@pytest.mark.parametrize("mode", ["copy", "hardlink", "symlink"])
+def test_uv_installs_it(tmp_path, mode):
     environment = Environment.create(tmp_path / "environment")
-    run(
-        TOOLS / "uv",
-        "pip",
-        "install",
-        "--offline",
-        "--no-cache",
-        "--python",
-        environment.python,
-        wheel(),
-    )
+    options = ["--offline", f"--cache-dir={tmp_path}/cache", f"--link-mode={mode}"]
+    run(TOOLS / "uv", "pip", "install", *options, "--python", environment.python, wheel())
     environment.check()
+
+
+def test_as_a_tool_of_uv_it_puts_only_omnivml_on_path(tmp_path, monkeypatch):
+    monkeypatch.setenv("UV_TOOL_DIR", str(tmp_path / "tools"))
+    monkeypatch.setenv("UV_TOOL_BIN_DIR", str(tmp_path / "bin"))
+    options = ["--offline", "--no-cache", "--python", sys.executable]
+    run(TOOLS / "uv", "tool", "install", *options, wheel())
+    assert names(tmp_path / "bin") == {"omnivml"}
+    check_omnivml_run(tmp_path / "bin/omnivml")
+
+
+def test_what_was_enabled_does_nothing_once_it_is_removed(tmp_path):
+    environment = Environment.create(tmp_path / "environment", wheel())
+    activated = [*ON_MACHINE, "env", f"PATH={environment.root}/bin:{os.defpath}"]
+    run(*activated, "omnivml", "enable", "all", "nvidia-smi")
+    assert int(run(*activated, *SMI_JOB).stdout) == MEMORY // MIB
+    environment.pip("uninstall", "--yes", "omnivml")
+    assert run_unchecked(*activated, *SMI_JOB).returncode == 127
+    assert "LibraryNotFound" in run_unchecked(*activated, "python", "-c", PYNVML_JOB).stderr
+    assert "No module" in run_unchecked(*activated, "python", "-c", "import omnivml").stderr
 
 
 def test_a_target_folder_needs_one_call(tmp_path):
@@ -63,6 +77,7 @@ def test_a_target_folder_needs_one_call(tmp_path):
 
 def test_nvidia_smi_hands_over_to_nvidias_but_not_to_its_own_copy(tmp_path):
     environment = Environment.create(tmp_path / "environment", wheel())
+    run(environment.root / "bin/omnivml", "enable", "nvidia-smi")
     ours = f"{environment.root}/bin:{environment.site}/omnivml/bin"
     alone = run(*ON_MACHINE, "env", f"PATH={ours}:{os.defpath}", *SMI_JOB)
     assert int(alone.stdout) == MEMORY // MIB

@@ -86,7 +86,7 @@ def test_gpustat_puts_a_process_on_its_gpu(environment, wine, dlls, tmp_path):
     ] == [(1, pid, "python.exe", 5120)]
 
 
-def test_gputil_finds_nvidia_smi_only_under_omnivml_run(environment, wine, radeons):
+def test_gputil_finds_nvidia_smi_with_or_without_omnivml_run(environment, wine, radeons):
     script = """
 import json, warnings
 warnings.simplefilter("ignore")
@@ -95,9 +95,7 @@ gpus = GPUtil.getGPUs()
 print(json.dumps([[g.name, g.load, g.memoryUsed, g.memoryTotal, g.temperature] for g in gpus]))
 """
     activated = {**radeons, "WINEPATH": environment.root / "Scripts"}
-    assert environment.output("-c", script, env=activated) == "[]\n"
+    expected = [[INTEGRATED, 0, 441, 12_494, 44], [XTX, 0.62, 6144, 24_560, 57]]
+    assert json.loads(environment.output("-c", script, env=activated)) == expected
     under = [environment.root / "Scripts/omnivml.exe", "run", "--", environment.python]
-    assert json.loads(wine.run(*under, "-c", script, env=activated).stdout) == [
-        [INTEGRATED, 0, 441, 12_494, 44],
-        [XTX, 0.62, 6144, 24_560, 57],
-    ]
+    assert json.loads(wine.run(*under, "-c", script, env=activated).stdout) == expected

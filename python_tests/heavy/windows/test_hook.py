@@ -4,15 +4,17 @@ from pathlib import Path
 
 import pytest
 
+from testbed import wddm
 from testbed.machine import write
-from testbed.windows_wheel import Environment
-from testbed.wine import PYTHON, compile_c
+from testbed.windows_wheel import CLIENTS, Environment, build_tools, package
+from testbed.wine import OMNIVML, PYTHON, compile_c, windows_path
 
-# Our library lists one declared GPU, and another's NVML gives its own count.
+# Our library lists one declared GPU, and another's NVML gives its own count. With none, it has no driver.
 OURS, NVIDIAS, ZLUDAS, NONE = "1", "5", "7", "LibraryNotFound"
 OTHER_NVML = """
-int nvmlInitWithFlags(int flags) { return 0; }
-int nvmlInit_v2(void) { return 0; }
+int nvmlInitWithFlags(int flags) { return COUNT ? 0 : 9; }
+int nvmlInit_v2(void) { return COUNT ? 0 : 9; }
+int nvmlShutdown(void) { return 0; }
 int nvmlDeviceGetCount_v2(int *count) { *count = COUNT; return 0; }
 """
 PRELUDE = """
@@ -30,8 +32,8 @@ def is_loaded(name="omnivml.dll"):
     return ctypes.windll.kernel32.GetModuleHandleW(name) != 0
 
 def why():
-    from omnivml._callers import report
-    return report()["aside"]["reason"].replace(" ", "-")
+    from _omnivml_hook.report import report
+    return report()["reason"].replace(" ", "-")
 """
 # PyTorch asks for Linux's name on Windows too, and then asks CUDA. A later one may ask for Windows's.
 PROBE = """
@@ -82,23 +84,30 @@ def zluda(tmp_path_factory):
 
 
 @pytest.fixture
-def rocm(tmp_path):
-    version = "__version__ = '2.9.0+rocmsdk20251116'\r\nhip: Optional[str] = '7.1.52802'\r\n"
-    write(tmp_path / "torch", {"__init__.py": "raise SystemExit(1)", "version.py": version})
-    return tmp_path
+def radeons(wine, tmp_path):
+    """The variables with which a program sees two Radeons."""
+    scene = wddm.Scene(tmp_path / "scene", wddm.radeons())
+    (tmp_path / "dlls").mkdir()
+    return wddm.install(wine, wddm.build_dlls(tmp_path / "dlls"), scene)
 
 
-def test_a_start_and_an_import_of_ctypes_cost_three_modules_and_load_nothing(environment, wine):
+@pytest.fixture
+def packages(tmp_path):
+    """A folder with a package on no list and a PyTorch for ROCm, which both ask as the user does."""
+    folder = tmp_path / "site-packages"
+    write(folder, {"unlisted.py": PRELUDE, "torch/__init__.py": PRELUDE})
+    write(folder, {"torch/version.py": "hip: Optional[str] = '7.1.52802'"})
+    return folder
+
+
+def test_a_program_that_never_asks_gets_only_small_modules_of_the_hook(environment, wine):
     script = """
-        import sys
-        print(*(name for name in sys.modules if "omnivml" in name))
-        before = set(sys.modules)
-        import ctypes
-        print(ctypes.windll.kernel32.GetModuleHandleW("omnivml.dll"), *set(sys.modules) - before)
+        import ctypes, shutil, subprocess, sys
+        print(ctypes.windll.kernel32.GetModuleHandleW("omnivml.dll"), *sys.modules)
     """
-    hooked = environment.words(script, OMNIVML_GPUS="h100")
-    assert hooked[:2] == ["_omnivml_hook", "0"]
-    assert set(hooked[2:]) - set(wine.python(script).split()) == {"omnivml", "omnivml._windows"}
+    handle, *modules = environment.words(script, OMNIVML_GPUS="h100")
+    added = set(modules) - set(environment.words(script, OMNIVML_HOOK="off"))
+    assert (handle, added) == ("0", {"_omnivml_hook.wrappers", "_omnivml_hook.early"})
 
 
 def test_it_answers_nvidias_names_and_leaves_every_other_alone(ask, zluda):
@@ -157,11 +166,62 @@ def test_it_steps_aside_for_nvidias_library_unless_turned_on(ask, wine, nvidia, 
     assert ask("print(monitor())", OMNIVML_HOOK="on") == [OURS]
 
 
-def test_it_steps_aside_for_a_rocm_build_of_pytorch_except_on_zluda(ask, rocm, zluda):
-    result, is_loaded, why = ask("print(monitor(), is_loaded(), why())", PYTHONPATH=rocm)
-    assert (result, is_loaded) == (NONE, "False")
-    assert "ROCm" in why
-    assert ask("print(monitor())", PYTHONPATH=rocm, WINEPATH=zluda) == [OURS]
+@pytest.mark.parametrize("folder", NVIDIAS_FOLDERS)
+def test_a_library_that_nvidias_driver_left_behind_does_not_count(ask, wine, tmp_path, folder):
+    left = compile_c(OTHER_NVML, tmp_path / "nvml.dll", "-DCOUNT=0")
+    wine.place(left, wine.drive_c / folder / "nvml.dll")
+    assert ask("print(monitor())") == [OURS]
+    assert ask("print(monitor())", OMNIVML_GPUS="") == ["DriverNotLoaded"]
+
+
+def test_without_cuda_only_the_users_code_is_answered(ask, radeons, packages, zluda):
+    script = (
+        "import torch, unlisted\n" + "print(unlisted.monitor(), torch.monitor(), monitor())\n" * 2
+    )
+    variables = {**radeons, "OMNIVML_GPUS": "", "PYTHONPATH": packages}
+    assert ask(script, **variables) == [NONE, NONE, "2"] * 2
+    assert ask(script, **variables, WINEPATH=zluda) == ["2"] * 6
+
+
+def test_py3nvml_and_cuda_pathfinder_which_search_by_themselves(ask):
+    script = """
+from py3nvml import py3nvml
+from cuda import pathfinder
+try:
+    py3nvml.nvmlInit()
+    print(py3nvml.nvmlDeviceGetCount())
+except py3nvml.NVMLError:
+    print("none")
+try:
+    print(ctypes.CDLL(pathfinder.load_nvidia_dynamic_lib("nvml").abs_path).nvmlInit_v2())
+except pathfinder.DynamicLibNotFoundError:
+    print("none")
+"""
+    assert ask(script) == [OURS, "0"]
+    assert ask(script, OMNIVML_GPUS="") == ["none", "none"]
+
+
+def test_omnivml_run_serves_a_python_without_the_wheel(wine, packages):
+    script = "import torch, unlisted; print(unlisted.monitor(), torch.monitor())"
+    variables = {"PYTHONPATH": f"{windows_path(packages)};{windows_path(CLIENTS)}"}
+    result = wine.run(OMNIVML, "run", "--gpus", "h100", "--", PYTHON, "-c", script, env=variables)
+    assert result.stdout.split() == [OURS, NONE]
+
+
+def test_the_lasting_switch_ends_with_the_wheel(wine, radeons, packages):
+    mine = Environment(wine, wine.drive_c / "switched")
+    wine.run(PYTHON, "-m", "venv", "--without-pip", mine.root)
+    write(mine.site, {"more.pth": f"{windows_path(packages)}\n{windows_path(CLIENTS)}"})
+    pip = [mine.python, build_tools() / "pip/__pip-runner__.py", "--isolated"]
+    wine.run(*pip, "install", "--no-index", "--disable-pip-version-check", package("*.whl"))
+    script, smi = "import unlisted; print(unlisted.monitor())", mine.root / "Scripts/nvidia-smi.exe"
+
+    wine.run(mine.root / "Scripts/omnivml.exe", "enable", "unlisted", "nvidia-smi")
+    assert mine.words(script, **radeons) == ["2"]
+    assert wine.run(smi, "-L", env=radeons).stdout.count("UUID") == 2
+    wine.run(*pip, "uninstall", "--yes", "omnivml")
+    assert mine.words(script, **radeons) == [NONE]
+    assert not smi.exists()
 
 
 def test_under_zludas_launcher_as_comfyui_zluda_runs(ask, wine, nvidia, zluda):
@@ -193,5 +253,5 @@ def test_a_damaged_install_does_not_stop_python(environment, wine):
     wine.place("not a library", environment.site / "omnivml/omnivml.dll")
     result, why = environment.words(PRELUDE + "print(monitor(), why()[:28])", OMNIVML_GPUS="h100")
     assert (result, why) == (NONE, "its-library-cannot-be-loaded")
-    wine.place("raise OSError", environment.site / "omnivml/_windows.py")
+    wine.place("raise OSError", environment.site / "_omnivml_hook/windows.py")
     assert environment.words(PRELUDE + "print(monitor())", OMNIVML_GPUS="h100") == [NONE]
