@@ -23,7 +23,7 @@ fn lock(device: Handle, clock: Clock, min: c_uint, max: c_uint) -> Status {
     Ok(match (min, max) {
         (NVML_CLOCK_LIMIT_ID_UNLIMITED, NVML_CLOCK_LIMIT_ID_UNLIMITED) => gpu.unlock_clock(clock),
         (NVML_CLOCK_LIMIT_ID_TDP, _) | (_, NVML_CLOCK_LIMIT_ID_TDP) => Err(Error::NotSupported),
-        _ => gpu.lock_clock(clock, rate(min)?..=rate(max)?),
+        _ => gpu.lock_clock(clock, rate(min)?..=rate(max)?).map(drop),
     }?)
 }
 

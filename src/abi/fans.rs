@@ -122,7 +122,7 @@ pub unsafe extern "C" fn nvmlDeviceSetDefaultFanSpeed_v2(
     device: nvmlDevice_t,
     fan: c_uint,
 ) -> nvmlReturn_t {
-    Ok(gpu_of(device)?.set_fan_policy(fan, FanPolicy::Automatic)?)
+    Ok(gpu_of(device)?.reset_fan(fan)?)
 }
 
 /// A variable signal that cools the GPU, for a fan whose speed can be set.

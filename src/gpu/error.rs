@@ -32,6 +32,17 @@ pub enum Error {
     /// The machine has no GPU that can be listed.
     #[error("no GPU driver is loaded")]
     NoDriver,
+    /// The driver or the firmware did not carry out a change that the GPU supports.
+    #[error("the driver failed to make the change")]
+    Failed,
+    /// The GPU's owner has set it in a way that the change would undo for good.
+    #[error("another program has set it by hand, in a way that could not be put back")]
+    OwnerHasControl,
+    /// A change was not made, since the note of what it replaces could not be kept.
+    #[error(
+        "its note in /run/omnivml is in use, is of another version, or is not root's alone to write"
+    )]
+    NoNote,
     /// NVIDIA's own library failed with this `nvmlReturn_t`, which no other variant stands for.
     #[error("NVIDIA's library says: {}", super::return_code_text((*.0).into()).to_string_lossy())]
     Nvidia(u16),

@@ -44,7 +44,8 @@ macro_rules! for_all_readings {
             FanSpeed: fan_speed(fan: Fan) -> Percent, asleep Percent::ZERO;
             FanTarget: fan_target(fan: Fan) -> Percent, asleep Percent::ZERO;
             FanRpm: fan_rpm(fan: Fan) -> Rpm, asleep Rpm::ZERO;
-            FanPolicy: fan_policy(fan: Fan) -> FanPolicy;
+            /// No driver keeps a fan under manual control through a sleep.
+            FanPolicy: fan_policy(fan: Fan) -> FanPolicy, asleep FanPolicy::Automatic;
             FanRange: fan_range() -> (Percent, Percent);
             PcieLink: pcie_link(link: Link) -> PcieLink;
             PcieReplays: pcie_replays() -> u64;
@@ -87,6 +88,7 @@ macro_rules! for_all_setters {
             set_power_limit(limit: Power) -> ();
             set_fan_speed(fan: Fan, speed: Percent) -> ();
             set_fan_policy(fan: Fan, policy: FanPolicy) -> ();
+            reset_fan(fan: Fan) -> ();
             // It gives the range that the clock is then held in.
             lock_clock(clock: Clock, range: ClockRange) -> ClockRange;
             unlock_clock(clock: Clock) -> ();

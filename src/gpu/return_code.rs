@@ -17,6 +17,8 @@ impl Error {
             Self::NoDriver => NVML_ERROR_DRIVER_NOT_LOADED,
             Self::Lost => NVML_ERROR_GPU_IS_LOST,
             Self::Exhausted => NVML_ERROR_INSUFFICIENT_RESOURCES,
+            Self::Failed | Self::NoNote => NVML_ERROR_UNKNOWN,
+            Self::OwnerHasControl => NVML_ERROR_IN_USE,
             Self::Nvidia(code) => code.into(),
         }
     }

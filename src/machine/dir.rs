@@ -289,7 +289,15 @@ impl Dir {
             return Err(Error::NotSupported);
         }
         let written = self.at(name, |path| write_once(path, format!("{value}\n").as_bytes()));
-        written.map_err(|error| errno::of_write(&error).into())
+        written.map_err(|error| {
+            let is_absent =
+                matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::Unsupported);
+            match Error::from(errno::of_write(&error)) {
+                // Such as EIO or ETIME from the firmware.
+                Error::NotSupported if !is_absent => Error::Failed,
+                error => error,
+            }
+        })
     }
 }
 

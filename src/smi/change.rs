@@ -104,7 +104,7 @@ impl Change {
                 Ok(format!("Power limit for GPU {gpu} was set to {after} from {before}.\n"))
             }
             Self::Lock(clock, range) => {
-                let range = device.lock_clock_and_tell(*clock, range.clone())?;
+                let range = device.lock_clock(*clock, range.clone())?;
                 let (min, max) = (range.start().megahertz(), range.end().megahertz());
                 let (name, key) =
                     if *clock == Clock::Memory { ("Memory", "mem") } else { ("GPU", "gpu") };
@@ -154,8 +154,14 @@ impl Change {
             (Self::Lock(..) | Self::Unlock(_), Error::NoPermission) => format!(
                 "The current user does not have permission to change clocks for GPU {gpu}.\n"
             ),
-            // It shares its code with "not supported", which would mislead.
-            (_, Error::Unavailable) => format!("Failed to set {subject} for GPU {gpu}: {error}\n"),
+            // NVML's words for these codes do not name the cause.
+            (_, Error::Failed | Error::NoNote) => {
+                format!("Failed to set {subject} for GPU {gpu}: {error}\n")
+            }
+            (_, Error::OwnerHasControl) => format!(
+                "Failed to set {subject} for GPU {gpu}: {error}. Set its performance level to \
+                 auto first.\n"
+            ),
             _ => format!("Failed to set {subject} for GPU {gpu}: {}\n", Missing::from(error)),
         }
     }

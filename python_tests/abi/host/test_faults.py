@@ -11,7 +11,6 @@ import pynvml as n
 import pytest
 
 from testbed import DIST, GIB, abuse
-from testbed.machine import write
 from testbed.recorded import unpack
 from testbed.run import python, run
 from testbed.vendors import add_intel, add_jetson
@@ -133,65 +132,6 @@ print(read_all(gpus[0])["PowerUsage"], read_all(gpus[1])["Temperature"], stalled
 """
     result = python(script, failing(radeon.hwmon / "temp2_input", "delay_enter=5000000"))
     assert result.stdout == "150000 55 True\n"
-
-
-OVERDRIVE = "OD_SCLK:\n0: 500Mhz\n1: 2600Mhz\nOD_MCLK:\n1: 1250MHz\nOD_RANGE:\nSCLK:     400Mhz       3000Mhz"
-
-
-def writes(radeon, tmp_path, call, fault=None):
-    """The return code of a setter, and what it wrote to the clock files, in order."""
-    files = [
-        radeon.dir / name for name in ("pp_od_clk_voltage", "power_dpm_force_performance_level")
-    ]
-    tracer = ["strace", "-etrace=write", "-o", tmp_path / "trace", *(f"-P{file}" for file in files)]
-    tracer += [f"-einject=write:{fault}"] if fault else []
-    result = python(f"{PRELUDE}print(attempt({call}))", tracer).stdout.strip()
-    return result, re.findall(r'write\(\d+, "(.*)\\n"', (tmp_path / "trace").read_text())
-
-
-@pytest.mark.parametrize(
-    "limits, result, written",
-    [
-        ("800, 2000", "None", ["manual", "s 0 800", "s 1 2000", "c"]),
-        ("0, 9999", "None", ["manual", "s 0 400", "s 1 2600", "c"]),
-        ("3100, 3200", "2", []),
-        ("100, 300", "2", []),
-    ],
-)
-def test_locking_a_free_clock(radeon, tmp_path, limits, result, written):
-    radeon.set(pp_od_clk_voltage=OVERDRIVE)
-    assert writes(radeon, tmp_path, f"n.nvmlDeviceSetGpuLockedClocks, gpus[0], {limits}") == (
-        result,
-        written,
-    )
-
-
-@pytest.mark.parametrize("low, high", [(600, 700), (2000, 2300)])
-def test_a_locked_instinct_can_be_locked_elsewhere(radeon, tmp_path, low, high):
-    locked = "0: 1000Mhz\n1: 1200Mhz"
-    radeon.set(
-        pp_od_clk_voltage=f"OD_SCLK:\n{locked}",
-        pp_dpm_sclk=locked,
-        power_dpm_force_performance_level="manual",
-    )
-    call = f"n.nvmlDeviceSetGpuLockedClocks, gpus[0], {low}, {high}"
-    assert writes(radeon, tmp_path, call) == ("None", ["manual", f"s 0 {low}", f"s 1 {high}", "c"])
-
-
-def test_a_lock_that_fails_half_way_is_undone(radeon, tmp_path):
-    radeon.set(pp_od_clk_voltage=OVERDRIVE)
-    call = "n.nvmlDeviceSetGpuLockedClocks, gpus[0], 800, 2000"
-    undone = ["manual", "s 0 800", "s 1 2000", "s 0 500", "s 1 2600", "c", "auto"]
-    assert writes(radeon, tmp_path, call, "error=EINVAL:when=3") == ("2", undone)
-
-
-@pytest.mark.parametrize("mode, written", [("manual", ["r", "c", "auto"]), ("auto", ["auto"])])
-def test_a_reset_leaves_the_users_own_overclock_alone(radeon, tmp_path, mode, written):
-    write(radeon.dir, {"pp_od_clk_voltage": OVERDRIVE, "power_dpm_force_performance_level": mode})
-    assert writes(radeon, tmp_path, "n.nvmlDeviceResetGpuLockedClocks, gpus[0]") == (
-        "None",
-        written,
-    )
 
 
 def test_setters_without_the_right(radeon):

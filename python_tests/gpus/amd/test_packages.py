@@ -136,3 +136,9 @@ def test_a_second_die_alone_in_a_virtual_machine(machine, gpus):
     (gpu,) = gpus()
     reads = (n.nvmlDeviceGetPowerUsage, n.nvmlDeviceGetTotalEnergyConsumption)
     assert [code(read, gpu) for read in reads] == [n.NVML_ERROR_NOT_SUPPORTED] * 2
+
+
+def test_a_limit_on_an_mi250s_second_die_is_the_packages(machine, gpus):
+    dies = [add_die(machine, "c1", watts=500), add_die(machine, "c6")]
+    n.nvmlDeviceSetPowerManagementLimit(gpus()[1], 400_000)
+    assert [int((die.hwmon / "power1_cap").read_text()) for die in dies] == [400_000_000, 0]

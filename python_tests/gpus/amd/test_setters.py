@@ -1,16 +1,22 @@
-"""Power limit, fan and locked clocks. Writes that fail half-way are in abi/host/test_faults.py too."""
+"""Power limit, fan and locked clocks, on fixed files. tests/simulation has whole sequences."""
 
+import fcntl
 import re
+import subprocess
 
 import pynvml as n
 import pytest
 
 from testbed.machine import write
-from testbed.run import code, python
-from testbed.smi import attempt, smi
+from testbed.run import code, python, run_unchecked
+from testbed.smi import PROGRAM, attempt, smi
 
 INVALID = n.NVML_ERROR_INVALID_ARGUMENT
+FAILED = n.NVML_ERROR_UNKNOWN
+AUTOMATIC = n.NVML_FAN_POLICY_TEMPERATURE_CONTINOUS_SW
 MODE = "power_dpm_force_performance_level"
+CLOCK_FILES = [MODE, "pp_od_clk_voltage", "pp_dpm_sclk", "pp_dpm_mclk"]
+OVERDRIVE = "OD_SCLK:\n0: 500Mhz\n1: 2300Mhz\nOD_MCLK:\n1: 1250MHz\nOD_RANGE:\nSCLK: 400Mhz 3000Mhz"
 
 
 def held(folder, *names):
@@ -143,24 +149,118 @@ def test_rdna3s_fan_is_held_by_a_flat_curve(rdna3, tmp_path):
     points = [f"curve {index} {c} 60" for index, c in enumerate([25, 43, 62, 81, 100])]
     assert fan_writes(rdna3, tmp_path, "nvmlDeviceSetFanSpeed_v2(gpu, 0, 60)") == (
         0,
-        ["zero_rpm_enable 0", *points, "curve c"],
+        [*points, "zero_rpm_enable 0", "curve c"],
     )
 
 
 def test_a_curve_that_fails_half_way_is_undone(rdna3, tmp_path):
     call = "nvmlDeviceSetFanSpeed_v2(gpu, 0, 60)"
     result, written = fan_writes(rdna3, tmp_path, call, "error=EINVAL:when=3")
-    assert (result, written[3:]) == (INVALID, ["zero_rpm_enable 1", "curve r"])
+    assert (result, written[3:]) == (FAILED, ["curve r", "zero_rpm_enable 1", "curve c"])
 
 
-def test_a_flat_curve_is_manual_control_until_it_is_reset(rdna3, tmp_path, gpus):
+@pytest.mark.parametrize(
+    "speeds, policy", [([20, 30, 50, 70, 90], AUTOMATIC), ([60] * 5, n.NVML_FAN_POLICY_MANUAL)]
+)
+def test_the_owners_curve_is_left_alone(rdna3, tmp_path, gpus, speeds, policy):
+    points = zip(range(30, 80, 10), speeds, strict=True)
+    write(rdna3.dir, {"gpu_od/fan_ctrl/fan_curve": curve(*points)})
     (gpu,) = gpus()
-    assert n.nvmlDeviceGetFanControlPolicy_v2(gpu, 0) == n.NVML_FAN_POLICY_TEMPERATURE_CONTINOUS_SW
+    assert n.nvmlDeviceGetFanControlPolicy_v2(gpu, 0) == policy
     assert n.nvmlDeviceGetMinMaxFanSpeed(gpu) == [15, 100]
-    write(rdna3.dir, {"gpu_od/fan_ctrl/fan_curve": curve(*[(c, 60) for c in range(30, 80, 10)])})
+    for call in ["SetDefaultFanSpeed_v2(gpu, 0)", f"SetFanControlPolicy(gpu, 0, {policy})"]:
+        assert fan_writes(rdna3, tmp_path, f"nvmlDevice{call}") == (0, [])
+
+
+def test_a_fan_that_the_owner_holds_is_not_called_automatic(radeon, gpus):
+    radeon.set_hwmon(pwm1_enable=1)
+    assert code(n.nvmlDeviceSetFanControlPolicy, gpus()[0], 0, AUTOMATIC) == n.NVML_ERROR_IN_USE
+    assert held(radeon.hwmon, "pwm1_enable", "pwm1") == ["1", "102"]
+
+
+def test_a_sleeping_cards_fan_is_not_under_manual_control(radeon, gpus):
+    radeon.set_hwmon(pwm1_enable=1)
+    (gpu,) = gpus()
     assert n.nvmlDeviceGetFanControlPolicy_v2(gpu, 0) == n.NVML_FAN_POLICY_MANUAL
-    assert n.nvmlDeviceGetTargetFanSpeed(gpu, 0) == 60
-    assert fan_writes(rdna3, tmp_path, "nvmlDeviceSetDefaultFanSpeed_v2(gpu, 0)") == (
-        0,
-        ["curve r", "zero_rpm_enable r"],
-    )
+    radeon.suspend()
+    assert n.nvmlDeviceGetFanControlPolicy_v2(gpu, 0) == AUTOMATIC
+
+
+@pytest.mark.parametrize(
+    "errno, status", [("EIO", 255), ("ETIME", 255), ("EINVAL", 255), ("EOPNOTSUPP", 0)]
+)
+def test_a_failed_write_is_an_error(radeon, tmp_path, errno, status):
+    tracer = ["strace", "-o", tmp_path / "trace", f"-P{radeon.hwmon / 'power1_cap'}"]
+    result = run_unchecked(*tracer, f"-einject=write:error={errno}", PROGRAM, "-pl", 250)
+    assert (result.returncode, "All done" in result.stdout) == (status, status == 0)
+
+
+@pytest.mark.parametrize("level", ["manual", "profile_peak", "low"])
+def test_a_reset_without_a_note_writes_nothing(radeon, level):
+    radeon.set(pp_od_clk_voltage=OVERDRIVE, **{MODE: level})
+    before = held(radeon.dir, *CLOCK_FILES)
+    assert smi("-rgc") == smi("-rmc") == "All done.\n"
+    assert held(radeon.dir, *CLOCK_FILES) == before
+
+
+@pytest.mark.parametrize("level", ["manual", "low", "profile_standard", "perf_determinism"])
+def test_levels_that_could_not_be_put_back_are_not_replaced(radeon, level):
+    radeon.set(**{MODE: level})
+    result = attempt("-lmc", "456,456")
+    assert result.returncode == 255 and "level to auto first" in result.stdout
+    assert held(radeon.dir, MODE) == [level]
+
+
+def test_a_lock_stays_below_the_owners_ceiling(radeon):
+    radeon.set(pp_od_clk_voltage=OVERDRIVE)
+    refused = attempt("-lgc", "2400,2500")
+    assert refused.returncode == INVALID and "between 400 and 2300 MHz" in refused.stdout
+    assert "(gpuClkMin 1000, gpuClkMax 2300)" in smi("-lgc", "1000,9999")
+
+
+@pytest.fixture
+def note(machine, radeon):
+    """The note of a lock of the memory clock."""
+    write(machine.root, {"proc/sys/kernel/random/boot_id": "first-boot"})
+    smi("-lmc", "456,456")
+    radeon.set(pp_dpm_mclk="0: 96Mhz\n1: 456Mhz *\n2: 772Mhz\n3: 1249Mhz")
+    (path,) = (machine.root / "run/omnivml").glob("*first-boot*")
+    return path
+
+
+def test_a_note_lasts_until_the_reset(radeon, note):
+    assert note.read_text().startswith("omnivml note 1\n")
+    smi("-rmc")
+    assert (held(radeon.dir, MODE), note.exists()) == (["auto"], False)
+
+
+def test_a_note_of_another_boot_is_not_used(machine, radeon, note):
+    write(machine.root, {"proc/sys/kernel/random/boot_id": "second-boot"})
+    smi("-rmc")
+    assert held(radeon.dir, MODE) == ["manual"]
+
+
+@pytest.mark.parametrize("flaw", ["version", "shared folder", "linked folder", "linked note"])
+def test_a_note_that_cannot_be_trusted_is_refused(radeon, note, tmp_path, flaw):
+    if flaw == "version":
+        note.write_text(note.read_text().replace("note 1", "note 2"))
+    elif flaw == "shared folder":
+        note.parent.chmod(0o777)
+    else:
+        path = note if flaw == "linked note" else note.parent
+        path.symlink_to(path.rename(tmp_path / "elsewhere"))
+    for change in [["-rmc"], ["-lmc", "96,96"]]:
+        result = attempt(*change)
+        assert result.returncode == 255 and "/run/omnivml" in result.stdout
+    assert held(radeon.dir, MODE) == ["manual"]
+
+
+def test_a_setter_waits_for_another(radeon, note):
+    with next(note.parent.glob("*.lock")).open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        tracer = ["strace", "-etrace=flock"]
+        reset = subprocess.Popen([*tracer, PROGRAM, "-rmc"], stderr=subprocess.PIPE, text=True)
+        assert "EAGAIN" in reset.stderr.readline()
+        assert held(radeon.dir, MODE) == ["manual"]
+    reset.communicate()
+    assert (reset.returncode, held(radeon.dir, MODE)) == (0, ["auto"])

@@ -87,8 +87,6 @@ WARNED = [
     "-dm|--driver-model|-fdm|--force-driver-model 1",
     "-dm TCC --no-driver-restart",
     "--gom=0",
-    "-r|--gpu-reset",
-    "-r bus",
     "-vm|--virt-mode 3",
     "--lock-gpu-clocks=tdp,tdp",
     "-lgc 500,2500 --mode=1",
@@ -130,6 +128,8 @@ WARNED = [
 # A command line, and words of the reason.
 REFUSED = {
     "-q --debug=log": "omnivml capture",
+    "-r|--gpu-reset": "resets no GPU",
+    "-r bus": "resets no GPU",
     "--get-hostname": "racks",
     "--get-vf-derate-info": "derates",
     "dmon --gpm-metrics|--gpm-options 1": "performance monitor",
@@ -196,7 +196,9 @@ def test_changes_are_made_where_the_gpu_has_them(kind, machine):
                 path.write_text(levels)
             result = attempt(*arguments)
             assert result.returncode == 0, (arguments, result.stdout)
-            assert ("Treating as warning" in result.stdout) == (kind == "declared"), arguments
+            # An MI210's driver takes no levels for its memory.
+            is_lacking = kind == "declared" or (kind == "instinct" and line.startswith("-lmc"))
+            assert ("Treating as warning" in result.stdout) == is_lacking, arguments
 
 
 def test_a_change_that_the_gpu_lacks_is_a_warning_and_changes_nothing(kind, machine):

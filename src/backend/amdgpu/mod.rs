@@ -28,7 +28,7 @@ use std::{
     time::Duration,
 };
 
-use control::{fan_curve::Curve, while_awake};
+use control::fan_curve::Curve;
 pub use discover::discover;
 use kfd::{Kfd, Node, Pool};
 use once_cell::race::OnceBox;
@@ -338,22 +338,26 @@ impl Gpu for AmdGpu {
     }
 
     fn set_power_limit(&self, limit: Power) -> Result<()> {
-        while_awake(self, || control::set_power_limit(self, limit))
+        control::power::set_limit(self, limit)
     }
 
     fn set_fan_speed(&self, _: Fan, speed: Percent) -> Result<()> {
-        while_awake(self, || control::fan::set_speed(self, speed))
+        control::fan::set_speed(self, speed)
     }
 
     fn set_fan_policy(&self, _: Fan, policy: FanPolicy) -> Result<()> {
-        while_awake(self, || control::fan::set_policy(self, policy))
+        control::fan::set_policy(self, policy)
+    }
+
+    fn reset_fan(&self, _: Fan) -> Result<()> {
+        control::fan::reset(self)
     }
 
     fn lock_clock(&self, clock: Clock, range: ClockRange) -> Result<ClockRange> {
-        while_awake(self, || control::clocks::lock(self, clock, &range))
+        control::clocks::lock(self, clock, &range)
     }
 
     fn unlock_clock(&self, clock: Clock) -> Result<()> {
-        while_awake(self, || control::clocks::unlock(self, clock))
+        control::clocks::unlock(self, clock)
     }
 }

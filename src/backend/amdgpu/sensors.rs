@@ -4,7 +4,12 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::{
-    AmdGpu, clock_table, limits,
+    AmdGpu, clock_table,
+    control::{
+        clocks,
+        overdrive::{self, Overdrive},
+    },
+    limits,
     metrics::{self, Field},
 };
 use crate::{
@@ -137,16 +142,24 @@ pub fn clock(gpu: &AmdGpu, clock: Clock) -> Result<Frequency> {
     judge(measured).or_try(|| judge(clock_table::read(gpu.dir(), clock, |table| table.current())))
 }
 
-/// The table's top, or overdrive's where that is higher: RDNA 3's table ends at its game clock.
+/// The table's top, or overdrive's where that is higher: RDNA 3's table ends at its game clock. A
+/// lock does not change it.
 pub fn max_clock(gpu: &AmdGpu, clock: Clock) -> Result<Frequency> {
     let top = clock_table::read(gpu.dir(), clock, |table| table.max())?;
-    let overdrive =
-        gpu.dir().parse("pp_od_clk_voltage", |text| clock_table::overdrive_top(text, clock));
-    match overdrive {
-        // The two files round the same memory clock differently.
-        Ok(overdrive) if overdrive.megahertz() > top.megahertz() + 1 => Ok(overdrive),
-        _ => Ok(top),
+    let Ok(text) = gpu.dir().text(overdrive::FILE) else { return Ok(top) };
+    let Ok(mut overdrive_top) = clock_table::overdrive_top(&text, clock) else { return Ok(top) };
+    if clock == Clock::Graphics {
+        // An APU's table follows a lock, and so does an Instinct's on Linux 6.12.
+        if let Some((_, highest)) = Overdrive::parse(&text).ok().and_then(|it| it.apu_range()) {
+            return Ok(highest);
+        }
+        if gpu.is_instinct() {
+            return Ok(top.max(rated_clock(gpu, clock).unwrap_or(top)));
+        }
+        overdrive_top = clocks::unlocked_top(gpu, overdrive_top).unwrap_or(overdrive_top);
     }
+    // The two files round the same memory clock differently.
+    Ok(if overdrive_top.megahertz() > top.megahertz() + 1 { overdrive_top } else { top })
 }
 
 /// The highest clock as KFD noted it when the driver was loaded.

@@ -171,6 +171,7 @@ calls! {
     fn nvmlDeviceSetPowerManagementLimit(gpu: Handle, milliwatts: u32);
     fn nvmlDeviceSetFanSpeed_v2(gpu: Handle, fan: u32, percent: u32);
     fn nvmlDeviceSetFanControlPolicy(gpu: Handle, fan: u32, policy: u32);
+    fn nvmlDeviceSetDefaultFanSpeed_v2(gpu: Handle, fan: u32);
     fn nvmlDeviceSetGpuLockedClocks(gpu: Handle, min: u32, max: u32);
     fn nvmlDeviceSetMemoryLockedClocks(gpu: Handle, min: u32, max: u32);
     fn nvmlDeviceResetGpuLockedClocks(gpu: Handle);

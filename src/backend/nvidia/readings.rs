@@ -463,6 +463,10 @@ impl Gpu for Nvidia {
         self.ask(|nvml, gpu| nvml.nvmlDeviceSetFanControlPolicy(gpu, fan, policy))
     }
 
+    fn reset_fan(&self, fan: u32) -> Result<()> {
+        self.ask(|nvml, gpu| nvml.nvmlDeviceSetDefaultFanSpeed_v2(gpu, fan))
+    }
+
     fn lock_clock(&self, clock: Clock, range: ClockRange) -> Result<ClockRange> {
         let (min, max) = (range.start().megahertz(), range.end().megahertz());
         self.ask(|nvml, gpu| match clock {

@@ -73,7 +73,6 @@ pub static CHANGES: &[LackingChange] = {
         change("-gtt --gpu-target-temp", Numbers, "Setting the target temperature"),
         change("-p --reset-ecc-errors", Choice(&["VOLATILE", "AGGREGATE"]), "Resetting ECC errors"),
         change("-caa --clear-accounted-apps", Nothing, "Clearing accounted processes"),
-        change("-r --gpu-reset", OptionalText, "Resetting the GPU"),
         change("--gom", Choice(&["ALL_ON", "COMPUTE", "LOW_DP"]), "Setting the operation mode"),
         change("-vm --virt-mode", Text, "Setting the virtualization mode"),
         change("-den --dram-encryption", SWITCH, "Setting DRAM encryption"),
@@ -84,6 +83,8 @@ pub static CHANGES: &[LackingChange] = {
 
 pub static REFUSALS: &[Refusal] = &[
     ("--debug", "that log is for NVIDIA, and `omnivml capture` makes one for us"),
+    // A script that went on would take a hung GPU for a mended one.
+    ("-r --gpu-reset", "it resets no GPU, which the driver does by itself when one hangs"),
     ("--get-hostname", "only GPUs in NVIDIA's racks have a hostname"),
     ("-gvfd --get-vf-derate-info", "no other driver derates the graphics clock"),
 ];

@@ -19,6 +19,8 @@ pub enum Model {
     ArcB580,
     /// A Jetson, on `nvgpu`.
     OrinNano,
+    /// RDNA 3 with overdrive, whose fan follows a curve.
+    Rx7900Xtx,
 }
 
 #[derive(Debug)]
@@ -84,6 +86,15 @@ const RX_6900_XT: Board = Board {
     power_limits: Some([230, 255, 293]),
     sleeps_in_d3cold: false,
     ..RX_6600
+};
+
+const RX_7900_XTX: Board = Board {
+    model: Model::Rx7900Xtx,
+    device: 0x744c,
+    revision: 0xc8,
+    memory: 24 << 30,
+    power_limits: Some([272, 303, 350]),
+    ..RX_6900_XT
 };
 
 /// amdgpu_device.c, amdgpu_device_detect_runtime_pm_mode: an APU has no way to sleep, Arcturus is
@@ -204,9 +215,10 @@ const ORIN_NANO: Board = Board {
 };
 
 impl Model {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 10] = [
         Self::Rx6600,
         Self::Rx6900Xt,
+        Self::Rx7900Xtx,
         Self::Phoenix,
         Self::Mi100,
         Self::Mi210,
@@ -220,6 +232,7 @@ impl Model {
         match self {
             Self::Rx6600 => &RX_6600,
             Self::Rx6900Xt => &RX_6900_XT,
+            Self::Rx7900Xtx => &RX_7900_XTX,
             Self::Phoenix => &PHOENIX,
             Self::Mi100 => &MI100,
             Self::Mi210 => &MI210,
@@ -228,6 +241,11 @@ impl Model {
             Self::ArcB580 => &ARC_B580,
             Self::OrinNano => &ORIN_NANO,
         }
+    }
+
+    /// Whether it is a Radeon with overdrive on.
+    pub fn has_overdrive(self) -> bool {
+        matches!(self, Self::Rx6900Xt | Self::Rx7900Xtx)
     }
 
     pub fn is_amdgpu(self) -> bool {

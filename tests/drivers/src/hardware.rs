@@ -1,7 +1,7 @@
 //! The truth about one GPU, whatever its driver says.
 //!
 //! Assumed, since no driver's source tells it: the draw follows the load and the clock at once, a
-//! sleeping card draws nothing, and limits that were set outlast sleep and resets.
+//! sleeping card draws nothing, and a power limit outlasts sleep and resets.
 
 use std::{io, time::Duration};
 
@@ -24,6 +24,9 @@ impl Megahertz {
     }
 }
 
+/// Degrees and percent.
+pub type FanCurve = [(u32, u32); 5];
+
 /// What the firmware enforces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Controls {
@@ -35,6 +38,10 @@ pub struct Controls {
     pub power_limit: Option<u32>,
     /// The duty out of 255, if the fan is under manual control.
     pub fan: Option<u32>,
+    /// The curve that the fan follows, if it is not the firmware's own.
+    pub fan_curve: Option<FanCurve>,
+    /// Whether the fan stops when the card is cool.
+    pub fan_may_stop: bool,
     /// Overdrive's, in millivolts.
     pub voltage_offset: i32,
 }
@@ -47,6 +54,8 @@ impl Controls {
             is_forced: false,
             power_limit: board.power_limits.map(|[_, default, _]| default),
             fan: None,
+            fan_curve: None,
+            fan_may_stop: true,
             voltage_offset: 0,
         }
     }

@@ -22,7 +22,7 @@ mod xe;
 use std::io;
 
 pub use boards::{Board, Model};
-pub use hardware::{Api, Controls, Hardware, Megahertz};
+pub use hardware::{Api, Controls, FanCurve, Hardware, Megahertz};
 pub use machine::Machine;
 use tree::Tree;
 
@@ -45,6 +45,12 @@ trait Driver: Send {
     fn store(&mut self, _gpu: &mut Hardware, _name: &str, _text: &str) -> io::Result<()> {
         fail(libc::EACCES)
     }
+
+    /// What a sleep does to the GPU's settings, by the time that it has woken.
+    fn after_sleep(&mut self, _gpu: &mut Hardware) {}
+
+    /// The same for a reset.
+    fn after_reset(&mut self, _gpu: &mut Hardware) {}
 
     /// The node under `/dev` that a job opens.
     fn node(&self, gpu: &Hardware) -> String {

@@ -1,6 +1,10 @@
 //! A computer with GPUs, and what can happen to it.
 
-use std::{io, path::Path, time::Duration};
+use std::{
+    io,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use crate::{
     Api, Controls, Driver, Hardware, Kernel, Model, Tree,
@@ -76,6 +80,11 @@ impl Machine {
         &self.tree.root
     }
 
+    /// The folder of the GPU in a slot.
+    pub fn device_folder(&self, slot: usize) -> PathBuf {
+        self.root().join("sys/bus/pci/devices").join(self.gpus[slot].address())
+    }
+
     /// The time since the machine started.
     pub fn now(&self) -> Duration {
         self.now
@@ -83,8 +92,12 @@ impl Machine {
 
     pub fn advance(&mut self, span: Duration) {
         self.now += span;
-        for gpu in &mut self.gpus {
+        for (gpu, driver) in self.gpus.iter_mut().zip(&mut self.drivers) {
+            let was_asleep = gpu.is_asleep();
             gpu.advance_to(self.now);
+            if gpu.is_asleep() && !was_asleep {
+                driver.after_sleep(gpu);
+            }
         }
     }
 
@@ -207,6 +220,7 @@ impl Machine {
         let gpu = &mut self.gpus[slot];
         gpu.resume();
         gpu.is_resetting = true;
+        self.drivers[slot].after_reset(gpu);
         // amdgpu_device.c, amdgpu_device_reinit_after_reset, loads the firmware anew. xe_gt.c,
         // gt_reset, leaves the power unit alone.
         if gpu.board.model.is_amdgpu() {

@@ -1,18 +1,19 @@
-//! Locking a clock to a range: by moving its ends where overdrive can, else by choosing its levels.
-//!
-//! The driver has one manual mode for all clocks, and does not show which levels were chosen. So a
-//! reset frees the other clock too, unless overdrive shows that clock's lock.
+//! Locking a clock to a range, and putting back what the lock replaced.
 
-use std::{io::ErrorKind, ops::RangeInclusive};
+use std::io::ErrorKind;
 
 use super::{
     super::{AmdGpu, clock_table},
+    LEVEL, driver_series, failed_if_refused,
+    lock::{HIGH, LOW, Lock, MANUAL, MEMORY_TOP, is_apu, levels_key},
+    note::{Change, Note, Step},
     overdrive::{Ends, Overdrive},
-    unsupported_if_refused,
+    run,
 };
-use crate::gpu::{Clock, Error, Frequency, Gpu, LockChoices, Result};
+use crate::gpu::{Clock, ClockRange, Error, Frequency, LockChoices, Result};
 
-const MODE: &str = "power_dpm_force_performance_level";
+/// The note's key for the limits that the card showed when we put it in manual mode.
+const LIMITS: &str = "limits before manual";
 
 /// A clock's levels from lowest to highest, each with the number that selects it. There is at
 /// least one.
@@ -24,6 +25,17 @@ impl Levels {
             clock_table::read(gpu.dir(), clock, |table| Ok(table.levels().collect()))?;
         levels.sort_by_key(|level| level.1);
         if levels.is_empty() { Err(Error::NotSupported) } else { Ok(Self(levels)) }
+    }
+
+    /// For a setter. The driver has a table only for a clock that has levels, and leaves it empty
+    /// when the firmware does not answer.
+    fn read_or_fail(gpu: &AmdGpu, clock: Clock) -> Result<Self> {
+        match Self::read(gpu, clock) {
+            Err(Error::NotSupported) if gpu.dir().has(clock_table::file(clock)) => {
+                Err(Error::Failed)
+            }
+            result => result,
+        }
     }
 
     fn ends(&self) -> Ends {
@@ -40,9 +52,8 @@ impl Levels {
         if levels.is_empty() { Err(Error::InvalidArgument) } else { Ok(Self(levels)) }
     }
 
-    fn select(&self, gpu: &AmdGpu, clock: Clock) -> Result<()> {
-        let numbers: Vec<_> = self.0.iter().map(|level| level.0.to_string()).collect();
-        gpu.dir().write(clock_table::file(clock), numbers.join(" ")).map_err(unsupported_if_refused)
+    fn numbers(&self) -> String {
+        self.0.iter().map(|level| level.0.to_string()).collect::<Vec<_>>().join(" ")
     }
 }
 
@@ -60,189 +71,303 @@ fn minus_one(rate: Frequency) -> Result<Frequency> {
     Frequency::from_megahertz(rate.megahertz().saturating_sub(1).into())
 }
 
-fn is_mi300(gpu: &AmdGpu) -> bool {
-    gpu.is_instinct() && gpu.gfx_target() >= 90400
+/// Whether a card that goes back to `auto` would be slower than before. Up to Linux 6.12 that level
+/// holds the graphics clock to its table, which from RDNA 3 on ends well below the boost clock.
+fn auto_ends_boost(gpu: &AmdGpu) -> Result<bool> {
+    let is_rdna_3_or_later = gpu.gfx_target() >= 110_000 && !is_apu(gpu)?;
+    Ok(is_rdna_3_or_later && driver_series(gpu)?.is_some_and(|series| series < (6, 13)))
 }
 
-/// Runs `change` in manual mode, which the driver needs for any limit on a clock. If it fails,
-/// `undo` runs and the mode is put back.
-fn in_manual_mode<T>(
-    gpu: &AmdGpu,
-    change: impl FnOnce() -> Result<T>,
-    undo: impl FnOnce() -> Result<()>,
-) -> Result<T> {
-    let mode = gpu.dir().text(MODE)?;
-    gpu.dir().write(MODE, "manual").map_err(unsupported_if_refused)?;
-    let result = change();
-    if result.is_err() {
-        let _ = undo();
-        // The firmware that failed the change may fail once more, and nothing else would undo this.
-        if gpu.dir().write(MODE, &mode).is_err() {
-            let _ = gpu.dir().write(MODE, &mode);
+/// The rate that the owner has for a setting which shows `shown`.
+fn owners_rate(note: &Note, key: &str, shown: Frequency) -> Result<Frequency> {
+    match note.owners(key)? {
+        Some(megahertz) if note.ours(key).contains(&shown.megahertz().to_string()) => {
+            Frequency::from_megahertz(megahertz)
+        }
+        _ => Ok(shown),
+    }
+}
+
+/// The highest rate of the graphics clock without a lock of ours, given the one that is `shown`.
+pub fn unlocked_top(gpu: &AmdGpu, shown: Frequency) -> Result<Frequency> {
+    owners_rate(&Note::peek(gpu), HIGH, shown)
+}
+
+/// What the driver shows of a card's clocks.
+struct Clocks<'a> {
+    gpu: &'a AmdGpu,
+    level: String,
+    overdrive: Option<Overdrive>,
+}
+
+impl<'a> Clocks<'a> {
+    /// Also takes from the note what the owner, or a reset of the card, has changed since.
+    fn read(gpu: &'a AmdGpu, note: &mut Note) -> Result<Self> {
+        let level = match gpu.dir().text(LEVEL) {
+            Err(Error::NotSupported) if gpu.dir().has(LEVEL) => Err(Error::Failed),
+            result => result,
+        }?;
+        let clocks = Self { gpu, level, overdrive: Overdrive::read(gpu.dir())? };
+        if let Some(overdrive) = &clocks.overdrive {
+            note.forget_if_retuned(LOW, overdrive.ends.0.megahertz());
+            note.forget_if_retuned(HIGH, overdrive.ends.1.megahertz());
+        }
+        if let Some(top) = clocks.memory_top() {
+            note.forget_if_retuned(MEMORY_TOP, top.megahertz());
+        }
+        if clocks.level != MANUAL {
+            let locks = [Clock::Graphics, Clock::Memory].map(|clock| clocks.manual_keys(clock));
+            for key in locks.concat().into_iter().chain([LEVEL, LIMITS]) {
+                note.forget(key);
+            }
+        }
+        Ok(clocks)
+    }
+
+    /// The highest memory clock, on the chips where that is how memory is locked: MI300 and later.
+    fn memory_top(&self) -> Option<Frequency> {
+        let is_mi300 = self.gpu.is_instinct() && self.gpu.gfx_target() >= 90400;
+        if is_mi300 { self.overdrive.as_ref()?.memory_top } else { None }
+    }
+
+    /// The note's keys for a lock of `clock`, if that needs manual mode.
+    fn manual_keys(&self, clock: Clock) -> Vec<&'static str> {
+        match (clock, &self.overdrive) {
+            (Clock::Graphics, Some(overdrive)) if overdrive.needs_manual() => vec![LOW, HIGH],
+            (Clock::Graphics, Some(_)) => Vec::new(),
+            (Clock::Memory, _) if self.memory_top().is_some() => vec![MEMORY_TOP],
+            _ => vec![levels_key(clock)],
         }
     }
-    result
+
+    fn owners_level(&self, note: &Note) -> Result<String> {
+        Ok(note.owners(LEVEL)?.unwrap_or_else(|| self.level.clone()))
+    }
+
+    fn owners_ends(&self, note: &Note, overdrive: &Overdrive) -> Result<Ends> {
+        let low = owners_rate(note, LOW, overdrive.ends.0)?;
+        let high = owners_rate(note, HIGH, overdrive.ends.1)?;
+        Ok((low.min(high), high))
+    }
+
+    /// Those of the owner's limits that the driver shows, and that would end with manual mode.
+    fn owners_limits(&self, note: &Note) -> Result<String> {
+        let mut rates = Vec::new();
+        if let Some(overdrive) = self.overdrive.as_ref().filter(|it| it.needs_manual()) {
+            let (low, high) = self.owners_ends(note, overdrive)?;
+            rates.extend([low, high]);
+        }
+        if let Some(top) = self.memory_top() {
+            rates.push(owners_rate(note, MEMORY_TOP, top)?);
+        }
+        Ok(rates.iter().map(|rate| rate.megahertz().to_string()).collect::<Vec<_>>().join(" "))
+    }
+
+    /// What `clock` is held to now, and what its owner had it at.
+    fn now_and_owners(&self, note: &Note, clock: Clock) -> Result<(Lock, Lock)> {
+        if let (Clock::Graphics, Some(overdrive)) = (clock, &self.overdrive) {
+            return Ok((
+                Lock::Ends(overdrive.ends),
+                Lock::Ends(self.owners_ends(note, overdrive)?),
+            ));
+        }
+        if let (Clock::Memory, Some(top)) = (clock, self.memory_top()) {
+            let owners = owners_rate(note, MEMORY_TOP, top)?;
+            return Ok((Lock::MemoryTop(top), Lock::MemoryTop(owners)));
+        }
+        let key = levels_key(clock);
+        let owners = match note.owners(key)? {
+            Some(numbers) => numbers,
+            None => {
+                let levels = Levels::read_or_fail(self.gpu, clock)?;
+                let top = levels.ends().1;
+                match self.owners_level(note)?.as_str() {
+                    "high" | "profile_peak" => levels.within((top, top))?.numbers(),
+                    _ => levels.numbers(),
+                }
+            }
+        };
+        let now = note.ours(key).first().unwrap_or(&owners).clone();
+        Ok((Lock::Levels(clock, now), Lock::Levels(clock, owners)))
+    }
+
+    /// How far a lock may move the graphics clock's ends: never above the owner's upper one.
+    fn bounds(&self, note: &Note, overdrive: &Overdrive) -> Result<Ends> {
+        let owners = self.owners_ends(note, overdrive)?;
+        let lowest = match overdrive.allowed {
+            Some(allowed) => allowed.0,
+            // On Linux 6.12 an Instinct's table shows only the present lock.
+            None => Levels::read_or_fail(self.gpu, Clock::Graphics)?.ends().0.min(owners.0),
+        };
+        Ok((lowest, owners.1))
+    }
+
+    /// The memory's levels up to the owner's highest.
+    fn memory_levels(&self, note: &Note, top: Frequency) -> Result<Levels> {
+        let owners = owners_rate(note, MEMORY_TOP, top)?;
+        Levels::read_or_fail(self.gpu, Clock::Memory)?.within((Frequency::default(), owners))
+    }
+
+    /// The lock that keeps `clock` within `asked`, and the range that it then runs in.
+    fn plan(&self, note: &Note, clock: Clock, asked: Ends) -> Result<(Lock, Ends)> {
+        let owners_level = self.owners_level(note)?;
+        // The other levels are ceilings of the owner's, at rates that the driver does not tell.
+        if !matches!(owners_level.as_str(), "auto" | "high" | "profile_peak" | MANUAL) {
+            return Err(Error::OwnerHasControl);
+        }
+        if let (Clock::Graphics, Some(overdrive)) = (clock, &self.overdrive) {
+            let bounds = self.bounds(note, overdrive)?;
+            let (mut low, mut high) = overlap(asked, bounds)?;
+            // Most Instinct drivers refuse equal ends, so those are set a megahertz apart.
+            if overdrive.allowed.is_none() && low == high {
+                if low > bounds.0 {
+                    low = minus_one(low)?;
+                } else if high < bounds.1 {
+                    high = plus_one(high)?;
+                } else {
+                    return Err(Error::OwnerHasControl);
+                }
+            }
+            return Ok((Lock::Ends((low, high)), (low, high)));
+        }
+        if let (Clock::Memory, Some(top)) = (clock, self.memory_top()) {
+            let levels = self.memory_levels(note, top)?;
+            let (low, high) = levels.within(asked)?.ends();
+            if low != levels.ends().0 {
+                return Err(Error::InvalidArgument);
+            }
+            // The driver refuses equal ends, and the firmware runs only at its levels.
+            let top = if high == low { plus_one(high)? } else { high };
+            return Ok((Lock::MemoryTop(top), (low, high)));
+        }
+
+        if clock == Clock::Memory && self.gpu.is_instinct() {
+            return Err(Error::NotSupported);
+        }
+        if owners_level == "auto" && auto_ends_boost(self.gpu)? {
+            return Err(Error::NotSupported);
+        }
+        // The owner may have chosen levels, and we could not put back what we cannot read.
+        if owners_level == MANUAL {
+            return Err(Error::OwnerHasControl);
+        }
+        let levels = Levels::read_or_fail(self.gpu, clock)?;
+        let chosen = levels.within(asked)?;
+        // Such a clock runs at any rate between its two rows. Half of that range cannot be had: its
+        // one level in that half would pin it there.
+        let is_free_between = clock == Clock::Graphics && levels.0.len() == 2;
+        if is_free_between && chosen.ends() != overlap(asked, levels.ends())? {
+            return Err(Error::InvalidArgument);
+        }
+        Ok((Lock::Levels(clock, chosen.numbers()), chosen.ends()))
+    }
+
+    /// Goes from one lock to another. `level` is the one to end at, if the lock needs manual mode.
+    fn switch(
+        &self,
+        change: &mut Change,
+        from: &Lock,
+        to: &Lock,
+        level: Option<&str>,
+    ) -> Result<()> {
+        let mut steps = from.steps_to(to);
+        let Some(level) = level else {
+            return change.make(&steps, || to.write(self.gpu), || from.write(self.gpu));
+        };
+        steps.push(Step::new(LEVEL, &self.level, level));
+        change.make(
+            &steps,
+            || to.write_in_manual(self.gpu, level),
+            || from.write_in_manual(self.gpu, &self.level),
+        )
+    }
+}
+
+/// A caller who may not change any clock should not be sent to try another range.
+fn check_access(gpu: &AmdGpu, clock: Clock) -> Result<()> {
+    match gpu.dir().access(LEVEL).map_err(|error| error.kind()) {
+        Err(ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem) => {
+            Err(Error::NoPermission)
+        }
+        Err(ErrorKind::NotFound) => Err(Error::NotSupported),
+        _ if clock == Clock::Video => Err(Error::NotSupported),
+        _ => Ok(()),
+    }
 }
 
 /// Gives the range that the clock is now held in.
-pub fn lock(
-    gpu: &AmdGpu,
-    clock: Clock,
-    range: &RangeInclusive<Frequency>,
-) -> Result<RangeInclusive<Frequency>> {
-    // A caller who may not lock any range should not be sent to try another.
-    if gpu.dir().access(MODE).is_err_and(|error| error.kind() == ErrorKind::PermissionDenied) {
-        return Err(Error::NoPermission);
-    }
-    let asked = (*range.start(), *range.end());
-    let levels = Levels::read(gpu, clock)?;
-    let (low, high) = match (clock, Overdrive::read(gpu.dir())?) {
-        (Clock::Graphics, Some(overdrive)) => lock_ends(gpu, &overdrive, &levels, asked),
-        (Clock::Memory, Some(overdrive)) if is_mi300(gpu) => {
-            limit_memory(gpu, &overdrive, &levels, asked)
+pub fn lock(gpu: &AmdGpu, clock: Clock, range: &ClockRange) -> Result<ClockRange> {
+    check_access(gpu, clock)?;
+    run(gpu, |change| {
+        let clocks = Clocks::read(gpu, &mut change.note)?;
+        let (wanted, held) = clocks.plan(&change.note, clock, (*range.start(), *range.end()))?;
+        let (now, _) = clocks.now_and_owners(&change.note, clock)?;
+        let needs_manual = !clocks.manual_keys(clock).is_empty();
+        if needs_manual && clocks.level != MANUAL {
+            change.note.remember(LIMITS, clocks.owners_limits(&change.note)?);
         }
-        _ => lock_levels(gpu, clock, &levels, asked),
-    }?;
-    Ok(low..=high)
-}
-
-/// Whether a table's two rows are the ends of a clock that runs at any rate between them.
-fn is_free_between(clock: Clock, levels: &Levels) -> bool {
-    clock == Clock::Graphics && levels.0.len() == 2
-}
-
-fn lock_levels(gpu: &AmdGpu, clock: Clock, levels: &Levels, asked: Ends) -> Result<Ends> {
-    let chosen = levels.within(asked)?;
-    // Half of such a clock's range cannot be had: its one level in that half would pin it there.
-    if is_free_between(clock, levels) && chosen.ends() != overlap(asked, levels.ends())? {
-        return Err(Error::InvalidArgument);
-    }
-    in_manual_mode(gpu, || chosen.select(gpu, clock), || Ok(()))?;
-    Ok(chosen.ends())
-}
-
-/// MI300 takes no levels for its memory, and no minimum.
-fn limit_memory(gpu: &AmdGpu, overdrive: &Overdrive, levels: &Levels, asked: Ends) -> Result<Ends> {
-    let (lowest, highest) = levels.ends();
-    let (low, high) = levels.within(asked)?.ends();
-    if low != lowest {
-        return Err(Error::InvalidArgument);
-    }
-    // The driver refuses equal ends, and the firmware runs only at its levels.
-    let top = if high == low && high < highest { plus_one(high)? } else { high };
-    in_manual_mode(
-        gpu,
-        || overdrive.limit_memory(gpu.dir(), top),
-        || overdrive.limit_memory(gpu.dir(), overdrive.memory_top.unwrap_or(highest)),
-    )?;
-    Ok((low, high))
-}
-
-/// The graphics clock's range without a lock or an overclock.
-fn usual_ends(gpu: &AmdGpu, levels: &Levels) -> Ends {
-    // On some chips the table follows the lock, while KFD's figure is from when the driver loaded.
-    let (lowest, highest) = levels.ends();
-    (lowest, highest.max(gpu.rated_clock(Clock::Graphics).unwrap_or(highest)))
-}
-
-fn is_narrower(ends: Ends, than: Ends) -> bool {
-    ends.0 > than.0 || ends.1 < than.1
-}
-
-/// The ends to set on a card that says how far they can be moved.
-fn ends_within(allowed: Ends, overdrive: &Overdrive, usual: Ends, asked: Ends) -> Result<Ends> {
-    let now = overdrive.ends;
-    let (mut low, mut high) = overlap(asked, allowed)?;
-    // An APU cannot be overclocked, and automatic mode undoes its lock.
-    if overdrive.memory_top.is_none() {
-        return Ok((low, high));
-    }
-    // An upper end beyond what is allowed means "no limit", not "overclock as far as possible".
-    if asked.1 > allowed.1 {
-        high = usual.1.max(now.1).clamp(low, allowed.1);
-    }
-    // Narrower ends are the only sign by which a later process tells a lock from an overclock.
-    let is_a_lock = high != now.1 || is_narrower(now, usual);
-    if is_a_lock && !is_narrower((low, high), usual) && usual.0 < high {
-        low = plus_one(usual.0)?;
-    }
-    Ok((low, high))
-}
-
-fn lock_ends(gpu: &AmdGpu, overdrive: &Overdrive, levels: &Levels, asked: Ends) -> Result<Ends> {
-    let (dir, before) = (gpu.dir(), overdrive.ends);
-    let move_to = |ends| overdrive.move_ends(dir, before, ends).map(|()| ends);
-    let undo = || overdrive.restore_ends(dir);
-    if let Some(allowed) = overdrive.allowed {
-        let ends = ends_within(allowed, overdrive, usual_ends(gpu, levels), asked)?;
-        return in_manual_mode(gpu, || move_to(ends), undo);
-    }
-
-    // Most Instinct drivers refuse equal ends, so those are set a megahertz apart.
-    let move_within = |bounds: Ends| {
-        let (low, high) = overlap(asked, bounds)?;
-        match move_to((low, high)) {
-            Err(Error::InvalidArgument) if low == high && low > bounds.0 => {
-                move_to((minus_one(low)?, high))
-            }
-            Err(Error::InvalidArgument) if low == high => move_to((low, plus_one(high)?)),
-            result => result,
-        }
-    };
-    if is_mi300(gpu) || !dir.says(MODE, "manual") {
-        overlap(asked, levels.ends())?;
-        return in_manual_mode(gpu, || move_within(levels.ends()), undo);
-    }
-    // A locked MI200 shows only its present lock. Its own range shows once that is reset.
-    let relock = || match move_to(asked) {
-        Err(Error::InvalidArgument) => {
-            overdrive.reset_ends(dir)?;
-            move_within(Levels::read(gpu, Clock::Graphics)?.ends())
-        }
-        result => result,
-    };
-    in_manual_mode(gpu, relock, undo)
+        clocks.switch(change, &now, &wanted, needs_manual.then_some(MANUAL))?;
+        Ok(held.0..=held.1)
+    })
 }
 
 pub fn unlock(gpu: &AmdGpu, clock: Clock) -> Result<()> {
-    let dir = gpu.dir();
-    let automatic = || dir.write(MODE, "auto").map_err(unsupported_if_refused);
-    // Outside manual mode the ends are the owner's overclock, not a lock.
-    if dir.text(MODE)? != "manual" {
-        return automatic();
-    }
-    let Some(overdrive) = Overdrive::read(dir)? else { return automatic() };
-    if clock == Clock::Graphics {
-        let result = overdrive.reset_ends(dir).and_then(|()| automatic());
-        if result.is_err() {
-            let _ = overdrive.restore_ends(dir);
+    check_access(gpu, clock)?;
+    run(gpu, |change| {
+        if change.note.is_empty() {
+            return Ok(());
         }
-        return result;
-    }
-    if !is_narrower(overdrive.ends, usual_ends(gpu, &Levels::read(gpu, Clock::Graphics)?)) {
-        return automatic();
-    }
-    // The graphics clock is locked. Manual mode must stay, or its reset would not know that.
-    let levels = Levels::read(gpu, clock)?;
-    if clock == Clock::Memory && is_mi300(gpu) {
-        return overdrive.limit_memory(dir, levels.ends().1);
-    }
-    match levels.select(gpu, clock) {
-        // A chip that takes no levels for this clock has none to free.
-        Err(Error::NotSupported) => Ok(()),
-        result => result,
-    }
+        let clocks = Clocks::read(gpu, &mut change.note)?;
+        let note = &mut change.note;
+        let keys = clocks.manual_keys(clock);
+        if keys.is_empty() {
+            if !note.has(LOW) && !note.has(HIGH) {
+                return Ok(());
+            }
+            let (now, owners) = clocks.now_and_owners(note, clock)?;
+            return clocks.switch(change, &now, &owners, None);
+        }
+
+        // All clocks share manual mode. It stays for a lock of the other clock, and is the owner's
+        // for good once they have set limits of their own in it.
+        if note.owners(LIMITS)? != Some(clocks.owners_limits(note)?) {
+            note.forget(LEVEL);
+            note.forget(LIMITS);
+        }
+        let other = if clock == Clock::Graphics { Clock::Memory } else { Clock::Graphics };
+        let is_shared = clocks.manual_keys(other).iter().any(|key| note.has(key));
+        let level = if is_shared { clocks.level.clone() } else { clocks.owners_level(note)? };
+        if keys.iter().any(|key| note.has(key)) {
+            let (now, owners) = clocks.now_and_owners(note, clock)?;
+            match clocks.switch(change, &now, &owners, Some(&level)) {
+                // The lock was killed before it learnt that this chip takes no levels.
+                Err(Error::NotSupported) if is_shared => change.note.forget(levels_key(clock)),
+                result => result?,
+            }
+        } else if level != clocks.level {
+            // A lock to the whole range has changed only the level.
+            let write = |level: &str| gpu.dir().write(LEVEL, level).map_err(failed_if_refused);
+            change.make(&[Step::new(LEVEL, MANUAL, &level)], || write(&level), || write(MANUAL))?;
+        }
+        if level != MANUAL {
+            change.note.forget(LIMITS);
+        }
+        Ok(())
+    })
 }
 
 /// What [`lock`] would take.
 pub fn choices(gpu: &AmdGpu, clock: Clock) -> Result<LockChoices> {
     let levels = Levels::read(gpu, clock)?;
-    Ok(match (clock, Overdrive::read(gpu.dir())?) {
-        (Clock::Graphics, Some(overdrive)) => {
-            let (low, high) = overdrive.allowed.unwrap_or_else(|| usual_ends(gpu, &levels));
-            LockChoices::Between(low, high)
-        }
-        (Clock::Memory, Some(_)) if is_mi300(gpu) => LockChoices::UpTo(levels.rates()),
-        _ => LockChoices::Levels(levels.rates()),
-    })
+    let overdrive = Overdrive::read(gpu.dir()).ok().flatten();
+    // The level makes no difference to this.
+    let clocks = Clocks { gpu, level: String::new(), overdrive };
+    if let (Clock::Graphics, Some(overdrive)) = (clock, &clocks.overdrive) {
+        let (low, high) = clocks.bounds(&Note::peek(gpu), overdrive)?;
+        return Ok(LockChoices::Between(low, high));
+    }
+    if let (Clock::Memory, Some(top)) = (clock, clocks.memory_top()) {
+        return Ok(LockChoices::UpTo(clocks.memory_levels(&Note::peek(gpu), top)?.rates()));
+    }
+    Ok(LockChoices::Levels(levels.rates()))
 }

@@ -1,14 +1,16 @@
 //! `pp_od_clk_voltage`, which moves the two ends between which the graphics clock is free. APUs and
 //! Instincts from MI200 on always have it, and Radeons only with overdrive on.
+//!
+//! Its own reset, `r`, is never used: that also erases the owner's voltages and fan settings.
 
-use super::{super::clock_table, fan_curve::Curve};
+use super::{super::clock_table, failed_if_refused};
 use crate::{
-    gpu::{Clock, Error, Fallback, Frequency, Result},
+    gpu::{Clock, Error, Frequency, Result},
     machine::Dir,
     util::text,
 };
 
-const FILE: &str = "pp_od_clk_voltage";
+pub const FILE: &str = "pp_od_clk_voltage";
 
 /// A clock's lowest and highest rate.
 pub type Ends = (Frequency, Frequency);
@@ -18,13 +20,21 @@ pub struct Overdrive {
     /// How far the ends can be moved. Instincts do not say.
     pub allowed: Option<Ends>,
     pub memory_top: Option<Frequency>,
-    millivolts: Option<i32>,
 }
 
 impl Overdrive {
-    /// `None` if there are no two ends to move.
+    /// `None` if there are no two ends that can be moved and moved back.
     pub fn read(dir: &Dir) -> Result<Option<Self>> {
-        dir.parse(FILE, Self::parse).optional()
+        if !dir.has(FILE) {
+            return Ok(None);
+        }
+        // The file is empty on some chips. One that cannot be read just now is not the lack of one.
+        let text = dir.read(FILE, |bytes| String::from_utf8_lossy(bytes).into_owned());
+        let text = text.map_err(|error| match Error::from(error) {
+            Error::NotSupported => Error::Failed,
+            error => error,
+        })?;
+        Ok(Self::parse(&text.replace('\0', "")).ok().filter(Self::can_be_put_back))
     }
 
     /// Cards with fixed levels list more than two rows, and RDNA 4 has only an offset.
@@ -37,69 +47,54 @@ impl Overdrive {
         let [low, high] = rows[..] else { return Err(Error::NotSupported) };
         let range = text::field(table, ':', "SCLK").unwrap_or_default();
         let mut limits = range.split_whitespace().filter_map(|word| clock_table::rate(word).ok());
-        let mut offset = table.lines().skip_while(|line| line.trim() != "OD_VDDGFX_OFFSET:");
         Ok(Self {
             ends: (low, high),
             allowed: limits.next().zip(limits.next()),
             memory_top: clock_table::overdrive_top(table, Clock::Memory).ok(),
-            millivolts: offset.nth(1).and_then(|row| text::number(row.trim_end_matches("mV")).ok()),
         })
     }
 
-    /// Moves the ends from `from` to `to`.
-    pub fn move_ends(&self, dir: &Dir, from: Ends, to: Ends) -> Result<()> {
-        let mut edits = [(0, to.0), (1, to.1)];
-        // A Radeon's driver lets neither end pass the other, even before the commit.
-        if self.allowed.is_some() && to.0 > from.1 {
-            edits.reverse();
-        }
-        for (end, rate) in edits {
-            dir.write(FILE, format_args!("s {end} {}", rate.megahertz()))?;
-        }
-        dir.write(FILE, "c")
+    fn can_be_put_back(&self) -> bool {
+        self.allowed.is_none_or(|(low, high)| low <= self.ends.0 && self.ends.1 <= high)
     }
 
-    /// Moves the ends back to where they were when this was read, after a change that failed.
-    pub fn restore_ends(&self, dir: &Dir) -> Result<()> {
-        let now = Self::read(dir).ok().flatten().map_or(self.ends, |now| now.ends);
-        self.move_ends(dir, now, self.ends)
+    /// The range that an APU can run in. It cannot be overclocked, and has no memory of its own.
+    pub fn apu_range(&self) -> Option<Ends> {
+        if self.memory_top.is_none() { self.allowed } else { None }
     }
 
-    /// Sets MI300's highest memory clock.
-    pub fn limit_memory(&self, dir: &Dir, top: Frequency) -> Result<()> {
-        dir.write(FILE, format_args!("m 1 {}", top.megahertz()))?;
-        // The commit also takes graphics edits that are left from an earlier lock.
-        self.move_ends(dir, self.ends, self.ends)
+    /// A Radeon's ends hold at any performance level. Other chips take theirs only in `manual`, and
+    /// lose them when that ends.
+    pub fn needs_manual(&self) -> bool {
+        self.allowed.is_none() || self.apu_range().is_some()
     }
+}
 
-    /// Puts the ends back to the card's own. The only command for that resets the whole table, so a
-    /// Radeon then gets its owner's memory clock, voltage and fan curve back.
-    pub fn reset_ends(&self, dir: &Dir) -> Result<()> {
-        let curve = Curve::read(dir).optional()?;
-        dir.write(FILE, "r")?;
-        // An Instinct needs no commit, and on Linux 6.12 one would bring the last edits back.
-        if self.allowed.is_none() {
-            return Ok(());
-        }
-        if let Some(reset) = Self::read(dir)? {
-            if let Some(top) = self.memory_top
-                && self.memory_top != reset.memory_top
-            {
-                dir.write(FILE, format_args!("m 1 {}", top.megahertz()))?;
-            }
-            if let Some(millivolts) = self.millivolts
-                && self.millivolts != reset.millivolts
-            {
-                dir.write(FILE, format_args!("vo {millivolts}"))?;
-            }
-        }
-        dir.write(FILE, "c")?;
-        match curve {
-            Some(curve) => match curve.held_speed() {
-                Some(speed) => curve.hold(dir, speed),
-                None => curve.restore(dir),
-            },
-            None => Ok(()),
-        }
+fn send(dir: &Dir, command: &str) -> Result<()> {
+    dir.write(FILE, command).map_err(failed_if_refused)
+}
+
+pub fn move_ends(dir: &Dir, to: Ends) -> Result<()> {
+    let now = Overdrive::read(dir)?.ok_or(Error::Failed)?;
+    commit_ends(dir, now.ends, to)
+}
+
+fn commit_ends(dir: &Dir, from: Ends, to: Ends) -> Result<()> {
+    let mut edits = [(0, to.0), (1, to.1)];
+    // A Radeon's driver lets neither end pass the other, even before the commit.
+    if to.0 > from.1 {
+        edits.reverse();
     }
+    for (end, rate) in edits {
+        send(dir, &format!("s {end} {}", rate.megahertz()))?;
+    }
+    send(dir, "c")
+}
+
+/// Sets MI300's highest memory clock.
+pub fn limit_memory(dir: &Dir, top: Frequency) -> Result<()> {
+    let now = Overdrive::read(dir)?.ok_or(Error::Failed)?;
+    send(dir, &format!("m 1 {}", top.megahertz()))?;
+    // The commit would also take graphics edits that are left from an earlier lock.
+    commit_ends(dir, now.ends, now.ends)
 }

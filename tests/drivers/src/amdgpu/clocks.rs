@@ -3,11 +3,14 @@
 
 use std::io;
 
-use crate::{Board, Hardware, Kernel, Megahertz, Model, fail, number};
+use super::fan;
+use crate::{Board, FanCurve, Hardware, Kernel, Megahertz, Model, fail, number};
 
-/// The limits that the board's table gives RDNA 2's overdrive.
+/// The limits that the board's table gives a Radeon's overdrive.
 pub const OVERDRIVE_GRAPHICS: Megahertz = Megahertz { min: 500, max: 3000 };
 pub const OVERDRIVE_MEMORY: Megahertz = Megahertz { min: 674, max: 1075 };
+/// RDNA 3's, which it boosts past.
+const GAME_CLOCK: u32 = 2219;
 /// smu_v11_0.c, smu_v11_0_set_soft_freq_limited_range, in automatic mode.
 const UNLIMITED: Megahertz = Megahertz { min: 0, max: 0xffff };
 
@@ -16,6 +19,10 @@ pub struct Table {
     pub graphics: Megahertz,
     pub memory: Megahertz,
     pub voltage_offset: i32,
+    pub fan_curve: FanCurve,
+    /// `FanMode`, which no file shows.
+    pub follows_curve: bool,
+    pub fan_may_stop: bool,
 }
 
 impl Table {
@@ -23,7 +30,8 @@ impl Table {
         Self {
             graphics: Megahertz::spanning(board.graphics),
             memory: Megahertz::spanning(board.memory_clocks),
-            voltage_offset: 0,
+            fan_may_stop: true,
+            ..Self::default()
         }
     }
 }
@@ -61,16 +69,35 @@ impl Clocks {
         let result = match name {
             "power_dpm_force_performance_level" => self.set_level(gpu, text.trim_end()),
             "pp_od_clk_voltage" => self.edit(gpu, text),
+            fan::CURVE | fan::ZERO_RPM => fan::edit(self, name, text),
             _ => self.force_levels(gpu.board, name == "pp_dpm_sclk", text),
         };
         self.enforce(gpu);
         result
     }
 
+    /// Each Radeon's `set_default_od_settings` drops the edits. smu_v13_0_0_ppt.c keeps the curve's
+    /// points, but not the mode in which they count.
+    pub fn sleep(&mut self, gpu: &mut Hardware) {
+        if gpu.board.model.has_overdrive() {
+            self.committed.follows_curve = false;
+            self.edited = self.committed;
+            self.enforce(gpu);
+        }
+    }
+
+    /// smu_late_init starts from the boot table, and sets the level again.
+    pub fn reset(&mut self, gpu: &mut Hardware) {
+        let level = self.level;
+        *self = Self::new(gpu.board);
+        self.set_level(gpu, level).expect("it has been set before");
+        self.enforce(gpu);
+    }
+
     /// The firmware keeps a clock within both its soft limits and overdrive's.
     fn enforce(&self, gpu: &mut Hardware) {
         let boot = Table::at_boot(gpu.board);
-        let outer = if gpu.board.model == Model::Rx6900Xt { self.committed } else { boot };
+        let outer = if gpu.board.model.has_overdrive() { self.committed } else { boot };
         let graphics = |clock: u32| clock.clamp(outer.graphics.min, outer.graphics.max);
         // Overdrive moves the highest memory level.
         let memory = |clock: u32| {
@@ -85,13 +112,16 @@ impl Clocks {
             max: memory(soft.memory.max),
         };
         controls.voltage_offset = outer.voltage_offset;
+        controls.fan_curve = outer.follows_curve.then_some(outer.fan_curve);
+        controls.fan_may_stop = outer.fan_may_stop;
         controls.is_forced = self.level != "auto";
     }
 
-    /// Each chip's `set_performance_level`. The profiling levels are not modelled.
+    /// Each chip's `set_performance_level`. Of the profiling levels only the peak is modelled.
     fn set_level(&mut self, gpu: &Hardware, word: &str) -> io::Result<()> {
-        let Some(level) =
-            ["auto", "manual", "low", "high"].into_iter().find(|&level| level == word)
+        let Some(level) = ["auto", "manual", "low", "high", "profile_peak"]
+            .into_iter()
+            .find(|&level| level == word)
         else {
             return fail(libc::EINVAL);
         };
@@ -104,7 +134,7 @@ impl Clocks {
         let (model, boot) = (gpu.board.model, Table::at_boot(gpu.board));
         let limits = |all: Megahertz| match level {
             "low" => Megahertz { max: all.min, ..all },
-            "high" => Megahertz { min: all.max, ..all },
+            "high" | "profile_peak" => Megahertz { min: all.max, ..all },
             _ => all,
         };
         if model == Model::Mi300X {
@@ -122,8 +152,12 @@ impl Clocks {
             self.soft.memory = limits(boot.memory);
         }
         match model {
+            // 6.12's smu_v13_0.c sends the top of the table, which is the game clock.
+            Model::Rx7900Xtx if level == "auto" && gpu.kernel == Kernel::V6_12 => {
+                self.soft.graphics.max = GAME_CLOCK;
+            }
             // smu_v11_0.c leaves the overdrive table as it is.
-            Model::Rx6900Xt if level == "auto" => self.soft.graphics = UNLIMITED,
+            Model::Rx6900Xt | Model::Rx7900Xtx if level == "auto" => self.soft.graphics = UNLIMITED,
             // smu_v13_0_4_ppt.c, and smu_v13_0.c.
             Model::Phoenix => self.edited.graphics = self.soft.graphics,
             Model::Mi210 => self.committed.graphics = self.soft.graphics,
@@ -148,12 +182,13 @@ impl Clocks {
         match board.model {
             // sienna_cichlid_ppt.c: a fine-grained clock has two levels, and any index above 0 is
             // the higher. It reports success even for a level that does not exist.
-            Model::Rx6600 | Model::Rx6900Xt => {
+            Model::Rx6600 | Model::Rx6900Xt | Model::Rx7900Xtx => {
                 if is_graphics {
                     (lowest, highest) = (lowest.min(1), highest.min(1));
                 }
                 if highest >= levels.len() {
-                    return Ok(());
+                    // smu_v13_0_0_ppt.c refuses it.
+                    return refuse_if(board.model == Model::Rx7900Xtx);
                 }
             }
             // smu_v13_0_4_ppt.c takes a mask for neither clock.
@@ -175,8 +210,8 @@ impl Clocks {
         let mut words = text.split_whitespace();
         let command = words.next().unwrap_or_default();
         let numbers: Vec<i32> = words.map(number).collect::<Result<_, _>>()?;
-        if gpu.board.model == Model::Rx6900Xt {
-            return self.edit_rdna2(gpu.board, command, &numbers);
+        if gpu.board.model.has_overdrive() {
+            return self.edit_radeon(gpu.board, command, &numbers);
         }
         refuse_if(self.level != "manual")?;
         let boot = Table::at_boot(gpu.board);
@@ -259,8 +294,8 @@ impl Clocks {
         Ok(())
     }
 
-    /// sienna_cichlid_ppt.c, sienna_cichlid_od_edit_dpm_table. It needs no manual level.
-    fn edit_rdna2(&mut self, board: &Board, command: &str, numbers: &[i32]) -> io::Result<()> {
+    /// sienna_cichlid_ppt.c and smu_v13_0_0_ppt.c, `*_od_edit_dpm_table`. It needs no manual level.
+    fn edit_radeon(&mut self, board: &Board, command: &str, numbers: &[i32]) -> io::Result<()> {
         match (command, numbers) {
             ("s" | "m", _) => {
                 let (range, allowed) = match command {

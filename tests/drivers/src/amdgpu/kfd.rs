@@ -44,6 +44,7 @@ pub fn show(gpu: &Hardware, name: &str) -> io::Result<Vec<u8>> {
     let target = match board.model {
         Model::Rx6600 => 100_302,
         Model::Rx6900Xt => 100_300,
+        Model::Rx7900Xtx => 110_000,
         Model::Phoenix => 110_003,
         Model::Mi100 => 90_008,
         Model::Mi210 => 90_010,

@@ -1,6 +1,7 @@
 //! The `amdgpu` driver. Rules are from pm/amdgpu_pm.c where they name no other file.
 
 mod clocks;
+mod fan;
 pub mod kfd;
 mod metrics;
 mod tables;
@@ -8,6 +9,7 @@ mod tables;
 use std::io;
 
 use clocks::Clocks;
+use fan::Fan;
 
 use crate::{
     Api, Board, Driver, Hardware, Kernel, Model, Tree, fail, hardware::FULL_FAN_RPM, line, number,
@@ -16,11 +18,15 @@ use crate::{
 
 pub struct Amdgpu {
     clocks: Clocks,
+    fan: Fan,
+    /// The lowest, default and highest power limit, as the driver has worked them out.
+    power_limits: [u32; 3],
 }
 
 impl Amdgpu {
     pub fn new(board: &Board) -> Self {
-        Self { clocks: Clocks::new(board) }
+        let power_limits = board.power_limits.unwrap_or_default();
+        Self { clocks: Clocks::new(board), fan: Fan::new(), power_limits }
     }
 }
 
@@ -61,6 +67,12 @@ impl Driver for Amdgpu {
         // amdgpu_smu.c, smu_set_funcs: APUs and Instinct from MI200 on need no overdrive switch.
         if !matches!(model, Model::Rx6600 | Model::Mi100) {
             tree.writable(&device, &["pp_od_clk_voltage"]);
+        }
+        if model == Model::Rx7900Xtx {
+            tree.writable(&device, &[fan::CURVE]);
+            if gpu.kernel == Kernel::V7_2 {
+                tree.writable(&device, &[fan::ZERO_RPM]);
+            }
         }
 
         tree.put(&hwmon, "power1_label", "PPT");
@@ -104,7 +116,7 @@ impl Driver for Amdgpu {
             "fdinfo" => return Ok(fdinfo(gpu).into_bytes()),
             _ => access_to_read(gpu, name)?,
         }
-        let [lowest, default, highest] = gpu.board.power_limits.unwrap_or_default();
+        let [lowest, default, highest] = self.power_limits;
         let millions = |value: u32| line(u64::from(value) * 1_000_000);
         match name {
             "gpu_busy_percent" => line(gpu.load()),
@@ -122,7 +134,8 @@ impl Driver for Amdgpu {
             "temp2_input" => line((gpu.celsius() + 10) * 1000),
             "temp3_input" => line((gpu.celsius() + 5) * 1000),
             "pwm1" => line(gpu.fan_duty()),
-            "pwm1_enable" => line(if gpu.controls.fan.is_some() { 1 } else { 2 }),
+            "pwm1_enable" => line(self.fan.mode),
+            fan::CURVE | fan::ZERO_RPM => fan::show(&self.clocks.edited, name),
             "fan1_input" => line(gpu.fan_rpm()),
             "fan1_max" => line(FULL_FAN_RPM),
             "power_dpm_force_performance_level" => line(self.clocks.level),
@@ -136,31 +149,38 @@ impl Driver for Amdgpu {
     fn store(&mut self, gpu: &mut Hardware, name: &str, text: &str) -> io::Result<()> {
         access_to_write(gpu, name)?;
         match name {
-            "power1_cap" => set_power_limit(gpu, number::<u32>(text)? / 1_000_000),
-            // smu_v11_0.c, smu_v11_0_set_fan_control_mode: 0 is full speed, and 1 keeps the duty.
-            "pwm1_enable" => {
-                gpu.controls.fan = match number(text)? {
-                    0 => Some(255),
-                    1 => Some(gpu.fan_duty()),
-                    2 => None,
-                    _ => return fail(libc::EINVAL),
-                };
-                Ok(())
+            "power1_cap" => {
+                set_power_limit(gpu, self.power_limits, number::<u32>(text)? / 1_000_000)
             }
-            // amdgpu_hwmon_set_pwm1: manual control comes first.
-            "pwm1" if gpu.controls.fan.is_none() => fail(libc::EINVAL),
-            "pwm1" => {
-                gpu.controls.fan = Some(number::<u32>(text)?.min(255));
-                Ok(())
-            }
+            "pwm1_enable" => self.fan.set_mode(gpu, text),
+            "pwm1" => self.fan.set_duty(gpu, text),
             _ => self.clocks.store(gpu, name, text),
         }
+    }
+
+    fn after_sleep(&mut self, gpu: &mut Hardware) {
+        self.fan.sleep(gpu);
+        self.clocks.sleep(gpu);
+        // 6.12's smu_resume sends the present limit. Then smu_late_init asks for the range, which
+        // sienna_cichlid_get_power_limit works out from the limit that the firmware has.
+        if gpu.kernel == Kernel::V6_12
+            && matches!(gpu.board.model, Model::Rx6600 | Model::Rx6900Xt)
+            && let (Some(limits), Some(now)) = (gpu.board.power_limits, gpu.controls.power_limit)
+        {
+            self.power_limits = limits.map(|limit| limit * now / limits[1]);
+        }
+    }
+
+    /// smu_restore_dpm_user_profile does nothing after a reset.
+    fn after_reset(&mut self, gpu: &mut Hardware) {
+        (self.fan, gpu.controls.fan) = (Fan::new(), None);
+        self.clocks.reset(gpu);
     }
 }
 
 /// amdgpu_smu.c, smu_set_power_limit. 0 keeps the limit; 6.12 checks the range before it sees that.
-fn set_power_limit(gpu: &mut Hardware, watts: u32) -> io::Result<()> {
-    let [lowest, _, highest] = gpu.board.power_limits.unwrap_or_default();
+fn set_power_limit(gpu: &mut Hardware, limits: [u32; 3], watts: u32) -> io::Result<()> {
+    let [lowest, _, highest] = limits;
     if watts == 0 && (lowest == 0 || gpu.kernel == Kernel::V7_2) {
         return Ok(());
     }

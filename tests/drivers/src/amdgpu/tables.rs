@@ -45,11 +45,19 @@ pub fn graphics(gpu: &Hardware, clocks: &Clocks) -> String {
         (Model::Mi100, _) => rows(0, levels, is_now),
         // aldebaran_ppt.c shows the committed limits, not the levels that a mask selects.
         (Model::Mi210, _) => rows(0, &around(clocks.committed.graphics), is_now),
-        // smu_v13_0_6_ppt.c, smu_v13_0_6_print_clks: labels do not shift, and the nearest has the star.
-        (Model::Mi300X, _) if now < 140 => format!("S: {now}Mhz *\n") + &rows(0, levels, |_| false),
+        // smu_v13_0_6_ppt.c, smu_v13_0_6_print_clk_levels, does too. Its labels do not shift.
+        (Model::Mi300X, _) if now < 140 => {
+            let Megahertz { min, max } = clocks.committed.graphics;
+            format!("S: {now}Mhz *\n") + &rows(0, &[min, max], |_| false)
+        }
         (Model::Mi300X, _) => {
-            let nearest = levels.iter().copied().min_by_key(|level| level.abs_diff(now));
-            rows(0, levels, |level| Some(level) == nearest)
+            let Megahertz { min, max } = clocks.committed.graphics;
+            let is_near = |level: u32| level.abs_diff(now) <= 25;
+            if is_near(min) || is_near(max) {
+                rows(0, &[min, max], is_near)
+            } else {
+                rows(0, &[min, now, max], is_now)
+            }
         }
         // sienna_cichlid_ppt.c: any other clock is a middle row, even one below the first.
         _ => rows(0, &around(Megahertz::spanning(levels)), is_now),
@@ -66,8 +74,8 @@ pub fn memory(gpu: &Hardware) -> String {
 
 pub fn overdrive(gpu: &Hardware, clocks: &Clocks) -> String {
     let range = |name: &str, Megahertz { min, max }| format!("{name}: {min:7}Mhz {max:10}Mhz\n");
-    // RDNA 2 and the APU show the edits, committed or not. Instinct shows what is committed.
-    let Table { graphics, memory, voltage_offset } = match gpu.board.model {
+    // Radeons and the APU show the edits, committed or not. Instinct shows what is committed.
+    let Table { graphics, memory, voltage_offset, .. } = match gpu.board.model {
         Model::Mi210 | Model::Mi300X => clocks.committed,
         _ => clocks.edited,
     };
@@ -78,7 +86,7 @@ pub fn overdrive(gpu: &Hardware, clocks: &Clocks) -> String {
             let Megahertz { min, max } = graphics;
             format!("OD_SCLK:\n0: {min:10}Mhz\n1: {max:10}Mhz\nOD_RANGE:\n{allowed}")
         }
-        Model::Rx6900Xt => {
+        Model::Rx6900Xt | Model::Rx7900Xtx => {
             let memory_rows = format!("OD_MCLK:\n0: {}Mhz\n1: {}MHz\n", memory.min, memory.max);
             let offset = format!("OD_VDDGFX_OFFSET:\n{voltage_offset}mV\n");
             let allowed = format!(

@@ -10,6 +10,7 @@ mod run;
 mod setters;
 mod simulation;
 mod steps;
+mod tuning;
 
 use std::{cell::Cell, env, time::Duration};
 
@@ -36,16 +37,19 @@ fn variable(name: &str) -> u32 {
     env::var(name).map_or(1, |value| value.parse().expect(name))
 }
 
-fn check(model: Model, has_setters: bool) {
-    let mut runner = TestRunner::new(Config {
-        rng_seed: RngSeed::Fixed(
-            u64::from(variable("SEED")) * 100 + model as u64 * 2 + u64::from(has_setters),
-        ),
+/// `test` is below 100, and gives each test sequences of its own.
+fn runner(test: u64) -> TestRunner {
+    TestRunner::new(Config {
+        rng_seed: RngSeed::Fixed(u64::from(variable("SEED")) * 100 + test),
         cases: CASES * variable("SOAK"),
         max_shrink_iters: 1000,
         failure_persistence: None,
         ..Config::default()
-    });
+    })
+}
+
+fn check(model: Model, has_setters: bool) {
+    let mut runner = runner(model as u64 * 2 + u64::from(has_setters));
     let total = Cell::new(Duration::ZERO);
     let result = runner.run(&steps::sequence(model, has_setters), |sequence| {
         total.set(total.get() + run::run(&sequence).map_err(TestCaseError::fail)?);

@@ -51,6 +51,7 @@ struct Slot {
     recovered_by: Duration,
     /// Since when nothing but a monitor has given it a reason to be awake.
     unused_since: Duration,
+    was_reset: bool,
     /// How many of its wakes have been accounted for.
     wakes_seen: usize,
 }
@@ -220,7 +221,10 @@ impl Run {
             Fault::Firmware(errno) => gpu.firmware_error = is_on.then_some(errno),
             Fault::KfdNode => gpu.kfd_error = is_on.then_some(libc::EIO),
             Fault::NoDescriptors(opens) => machine.failing_opens = if is_on { opens } else { 0 },
-            Fault::Reset if is_on => machine.start_reset(slot),
+            Fault::Reset if is_on => {
+                machine.start_reset(slot);
+                self.slots[slot].was_reset = true;
+            }
             Fault::Reset => machine.finish_reset(slot),
             // A Jetson's GPU is part of the chip.
             Fault::Gone { .. } if gpu.board.model == Model::OrinNano => {}
@@ -458,7 +462,8 @@ impl Run {
         self.slots[slot].wakes_seen = self.gpu(slot, |gpu| gpu.woken_by.len());
         self.note_change(slot, Duration::ZERO);
         let after = self.gpu(slot, |gpu| gpu.controls);
-        change.check(board, result, [before, after], self.is_healthy(slot) && refusal.is_none())?;
+        let is_healthy = self.is_healthy(slot) && refusal.is_none();
+        change.check(board, result, [before, after], is_healthy, self.slots[slot].was_reset)?;
         self.catch_up()
     }
 

@@ -3,7 +3,7 @@
 use drivers::{Board, Controls, Megahertz, Model};
 use omnivml::{
     Device, Result,
-    gpu::{Clock, FanPolicy, Frequency, Percent, Power},
+    gpu::{Clock, Frequency, Percent, Power},
 };
 
 use crate::{Check, ensure};
@@ -32,7 +32,7 @@ fn levels(board: &Board, clock: Clock) -> &'static [u32] {
     if clock == Clock::Graphics { board.graphics } else { board.memory_clocks }
 }
 
-fn range(board: &Board, clock: Clock, ends: [End; 2]) -> Megahertz {
+pub fn range(board: &Board, clock: Clock, ends: [End; 2]) -> Megahertz {
     let levels = levels(board, clock);
     let [a, b] = ends.map(|end| match end {
         End::Level(index) => levels[index % levels.len()],
@@ -45,7 +45,7 @@ fn watts(board: &Board, percent: u32) -> u32 {
     board.power_limits.map_or(100, |[_, default, _]| default) * percent / 100
 }
 
-fn limits_of(controls: &mut Controls, clock: Clock) -> &mut Megahertz {
+pub fn limits_of(controls: &mut Controls, clock: Clock) -> &mut Megahertz {
     if clock == Clock::Graphics { &mut controls.graphics } else { &mut controls.memory }
 }
 
@@ -79,27 +79,29 @@ impl Change {
             Self::PowerLimit(percent) => device
                 .set_power_limit(Power::from_milliwatts(u64::from(watts(board, percent)) * 1000)?),
             Self::FanSpeed(percent) => device.set_fan_speed(0, Percent::new(percent.into())?),
-            Self::AutomaticFan => device.set_fan_policy(0, FanPolicy::Automatic),
+            Self::AutomaticFan => device.reset_fan(0),
             Self::Lock(clock, a, b) => {
                 let Megahertz { min, max } = range(board, clock, [a, b]);
                 let frequency = |megahertz: u32| Frequency::from_megahertz(megahertz.into());
-                device.lock_clock(clock, frequency(min)?..=frequency(max)?)
+                device.lock_clock(clock, frequency(min)?..=frequency(max)?).map(drop)
             }
             Self::Unlock(clock) => device.unlock_clock(clock),
         }
     }
 
     /// Whether the driver offers a way to do it, so that a healthy card may not refuse.
-    fn is_possible(self, board: &Board) -> bool {
+    pub fn is_possible(self, board: &Board) -> bool {
         use Model::*;
         match self {
             _ if !board.model.is_amdgpu() => false,
             Self::PowerLimit(percent) => board
                 .power_limits
                 .is_some_and(|[min, _, max]| (min..=max).contains(&watts(board, percent))),
+            Self::FanSpeed(percent) if board.model == Rx7900Xtx => percent >= 15,
             Self::FanSpeed(_) | Self::AutomaticFan => board.has_fan,
             Self::Unlock(clock) => {
-                clock == Clock::Graphics || matches!(board.model, Rx6600 | Rx6900Xt | Mi300X)
+                clock == Clock::Graphics
+                    || matches!(board.model, Rx6600 | Rx6900Xt | Rx7900Xtx | Mi300X)
             }
             Self::Lock(clock, a, b) => {
                 let (asked, levels) = (range(board, clock, [a, b]), levels(board, clock));
@@ -124,8 +126,15 @@ impl Change {
         result: Result<()>,
         [before, mut after]: [Controls; 2],
         is_healthy: bool,
+        was_reset: bool,
     ) -> Check {
         if let Err(error) = result {
+            // A reset of the card drops chosen levels unseen. To undo a change then brings them back.
+            if let Self::Lock(clock, ..) | Self::Unlock(clock) = self
+                && was_reset
+            {
+                *limits_of(&mut after, clock) = *limits_of(&mut { before }, clock);
+            }
             ensure!(
                 after == before,
                 "setters: {self:?} gave {error:?}, but made {after:?} of {before:?}"
@@ -157,14 +166,6 @@ impl Change {
             }
             Self::Unlock(clock) => {
                 *limits_of(&mut expected, clock) = Megahertz::spanning(levels(board, clock));
-                // The driver has one automatic mode, and does not show most locks. So the other
-                // clock may be freed too, unless overdrive's ends show that it is locked.
-                let other = if clock == Clock::Graphics { Clock::Memory } else { Clock::Graphics };
-                let shows_its_lock = other == Clock::Graphics && board.model == Model::Rx6900Xt;
-                let free = Megahertz::spanning(levels(board, other));
-                if !shows_its_lock && *limits_of(&mut after, other) == free {
-                    *limits_of(&mut expected, other) = free;
-                }
                 expected.is_forced = after.is_forced;
             }
         }

@@ -3,6 +3,7 @@
 use std::{
     cell::{Cell, RefCell, RefMut},
     io,
+    panic::{self, AssertUnwindSafe},
     path::Path,
     rc::Rc,
     time::Duration,
@@ -21,6 +22,21 @@ pub const TICK: Duration = Duration::from_millis(50);
 struct Drivers {
     machine: RefCell<Machine>,
     has_opened_kfd: Cell<bool>,
+    /// How many moments the process has left to live.
+    kill: Cell<Option<u32>>,
+}
+
+/// What unwinds out of the library when its process is killed.
+struct Killed;
+
+impl Drivers {
+    fn reach_moment(&self) {
+        let due = self.kill.get();
+        self.kill.set(due.and_then(|moments| moments.checked_sub(1)));
+        if due == Some(0) {
+            panic::resume_unwind(Box::new(Killed));
+        }
+    }
 }
 
 impl World for Drivers {
@@ -40,7 +56,10 @@ impl World for Drivers {
     }
 
     fn write(&self, path: &Path, bytes: &[u8]) -> Option<io::Result<()>> {
-        self.machine.borrow_mut().write(path, bytes)
+        self.reach_moment();
+        let result = self.machine.borrow_mut().write(path, bytes);
+        self.reach_moment();
+        result
     }
 }
 
@@ -63,7 +82,11 @@ impl Simulation {
         if !models.iter().all(|model| model.is_amdgpu()) {
             settings.set("devices", "all").unwrap();
         }
-        let drivers = Rc::new(Drivers { machine: machine.into(), has_opened_kfd: false.into() });
+        let drivers = Rc::new(Drivers {
+            machine: machine.into(),
+            has_opened_kfd: false.into(),
+            kill: None.into(),
+        });
         simulation::install(drivers.clone());
         Self { settings, drivers, session: Session::default(), devices: None, _folder: folder }
     }
@@ -109,6 +132,22 @@ impl Simulation {
     /// Linux kills a process that has opened it when any AMD card is unbound (`kfd_process.c`).
     pub fn has_opened_kfd(&self) -> bool {
         self.drivers.has_opened_kfd.get()
+    }
+
+    /// Runs `call`, and kills the process at that moment, counting from 0: there is one before each
+    /// write to the driver, and one after it. `None` if the call got that far.
+    pub fn kill_at<T>(&mut self, moment: u32, call: impl FnOnce() -> T) -> Option<T> {
+        self.drivers.kill.set(Some(moment));
+        let outcome = panic::catch_unwind(AssertUnwindSafe(call));
+        self.drivers.kill.set(None);
+        match outcome {
+            Ok(result) => Some(result),
+            Err(cause) if cause.is::<Killed>() => {
+                self.restart();
+                None
+            }
+            Err(cause) => panic::resume_unwind(cause),
+        }
     }
 
     /// The GPU in a slot, if the library is initialised and lists it.
