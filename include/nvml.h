@@ -5247,10 +5247,10 @@ nvmlReturn_t nvmlDeviceSetMemoryLockedClocks(nvmlDevice_t device,
                                              unsigned int min,
                                              unsigned int max);
 
-// Gives the graphics clock back to the firmware. On AMD that frees the memory clock too.
+// Puts back what a lock of the graphics clock has replaced. With no lock, nothing is changed.
 nvmlReturn_t nvmlDeviceResetGpuLockedClocks(nvmlDevice_t device);
 
-// Gives the memory clock back to the firmware. On AMD that frees the graphics clock too.
+// Puts back what a lock of the memory clock has replaced. With no lock, nothing is changed.
 nvmlReturn_t nvmlDeviceResetMemoryLockedClocks(nvmlDevice_t device);
 
 // WDDM, on Windows and in WSL2. One of the two outputs may be null.
@@ -5358,7 +5358,7 @@ nvmlReturn_t nvmlDeviceSetFanControlPolicy(nvmlDevice_t device,
 // Takes a fan from the firmware's control and holds it at a speed.
 nvmlReturn_t nvmlDeviceSetFanSpeed_v2(nvmlDevice_t device, unsigned int fan, unsigned int percent);
 
-// Gives a fan back to the firmware.
+// Puts back what a set speed or policy has replaced. With neither, nothing is changed.
 nvmlReturn_t nvmlDeviceSetDefaultFanSpeed_v2(nvmlDevice_t device, unsigned int fan);
 
 // A variable signal that cools the GPU, for a fan whose speed can be set.

@@ -178,14 +178,14 @@ pub unsafe extern "C" fn nvmlDeviceSetMemoryLockedClocks(
     lock(device, Clock::Memory, min, max)
 }
 
-/// Gives the graphics clock back to the firmware. On AMD that frees the memory clock too.
+/// Puts back what a lock of the graphics clock has replaced. With no lock, nothing is changed.
 #[apply(entry)]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn nvmlDeviceResetGpuLockedClocks(device: nvmlDevice_t) -> nvmlReturn_t {
     Ok(gpu_of(device)?.unlock_clock(Clock::Graphics)?)
 }
 
-/// Gives the memory clock back to the firmware. On AMD that frees the graphics clock too.
+/// Puts back what a lock of the memory clock has replaced. With no lock, nothing is changed.
 #[apply(entry)]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn nvmlDeviceResetMemoryLockedClocks(device: nvmlDevice_t) -> nvmlReturn_t {

@@ -115,7 +115,7 @@ pub unsafe extern "C" fn nvmlDeviceSetFanSpeed_v2(
         .set_fan_speed(fan, Percent::new(percent.into()).map_err(|_| INVALID_ARGUMENT)?)?)
 }
 
-/// Gives a fan back to the firmware.
+/// Puts back what a set speed or policy has replaced. With neither, nothing is changed.
 #[apply(entry)]
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn nvmlDeviceSetDefaultFanSpeed_v2(
