@@ -12,7 +12,6 @@ from testbed.clients import INSTALLED
 PROGRAMS = ["main/bin", "uv/bin", "conda/bin", "debian/usr/bin", "cargo/debug"]
 SETTINGS = {
     "LANG": "C.UTF-8",
-    "MLFLOW_DISABLE_TELEMETRY": "true",
     # Ray then listens on the loopback, and looks for no outside address.
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
     "RAY_USAGE_STATS_ENABLED": "0",

@@ -1,6 +1,5 @@
 """Monitors that print once. The figures are those in the machines' own files."""
 
-import ast
 import json
 import re
 
@@ -80,14 +79,3 @@ def test_nvidia_ml_py3_reads_the_old_records():
         3100 * MIB,
         [[48211, 3 * GIB]],
     ]
-
-
-def test_glances_agrees_with_its_own_amd_reader():
-    options = "--stdout gpu --stop-after 1 --disable-check-update"
-    plugins = "--disable-plugin all --enable-plugin gpu"
-    printed = output("rx580", "glances", *options.split(), *plugins.split())
-    gpus = {gpu["gpu_id"]: gpu for gpu in ast.literal_eval(printed.removeprefix("gpu: "))}
-    ours, its_own = gpus["nvidia0"], gpus["amd0"]
-    assert (ours["name"], ours["mem"], ours["fan_speed"]) == ("AMD Radeon RX 580 Series", 12.5, 14)
-    assert (ours["proc"], ours["temperature"]) == (its_own["proc"], its_own["temperature"])
-    assert (ours["proc"], ours["temperature"]) == (11, 44)

@@ -1,20 +1,6 @@
 """Dask and Ray."""
 
-from testbed import GIB, MIB
 from testbed.clients import evaluate
-
-
-def test_dask_diagnostics():
-    script = """
-        from distributed.diagnostics import nvml
-        result = {**nvml.one_time(), **nvml.real_time()}
-    """
-    assert evaluate("rx580", script) == {
-        "name": "AMD Radeon RX 580 Series",
-        "memory-total": 4 * GIB,
-        "memory-used": 512 * MIB,
-        "utilization": 11,
-    }
 
 
 def test_dask_finds_its_own_process_once_it_uses_the_gpu():

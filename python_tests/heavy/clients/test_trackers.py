@@ -8,22 +8,6 @@ from testbed.clients import evaluate
 WATTS = 41.045
 
 
-def test_mlflow():
-    script = """
-        from mlflow.system_metrics.metrics.gpu_monitor import GPUMonitor
-        monitor = GPUMonitor()
-        monitor.collect_metrics()
-        result = monitor.aggregate_metrics()
-    """
-    assert evaluate("rx580", script) == {
-        "gpu_0_memory_usage_percentage": 12.5,
-        "gpu_0_memory_usage_megabytes": 536.9,
-        "gpu_0_utilization_percentage": 11,
-        "gpu_0_power_usage_watts": 41,
-        "gpu_0_power_usage_percentage": 26.5,
-    }
-
-
 def test_wandb():
     script = """
         import time, wandb

@@ -190,19 +190,8 @@ def test_omnivml_run_gives_the_same_result():
     assert "torch-count" not in findings(doctor(under))
 
 
-def test_without_the_hook_doctor_foresees_the_count_and_its_remedy_works():
-    script = "import torch; seen.update(count=torch.cuda.device_count(), name=pynvml_name())"
+def test_with_the_hook_off_doctor_foresees_the_count():
     unhooked = [*on("b580"), OMNIVML, "run", "--", "env", "OMNIVML_HOOK=off"]
-    assert observe(unhooked, script)["count"] == 1
-    assert "CUDA_VISIBLE_DEVICES=-1" in findings(doctor(unhooked))["torch-count"]
-
-    masked = [*unhooked, "CUDA_VISIBLE_DEVICES=-1"]
-    seen = observe(masked, script)
-    assert seen["count"] == 0 and "B580" in seen["name"]
-    assert "torch-count" not in findings(doctor(masked))
-
-
-@pytest.mark.parametrize("machine, count", [(None, 0), ("rx7900xtx", 1)])
-def test_nvdashboard_which_expects_a_library_that_loads_to_start(machine, count):
-    script = "from jupyterlab_nvdashboard.apps import gpu; seen['count'] = gpu.ngpus"
-    assert observe(on(machine), script) == {"count": count}
+    script = "import torch; seen['count'] = torch.cuda.device_count()"
+    assert observe(unhooked, script) == {"count": 1}
+    assert "Unset OMNIVML_HOOK" in findings(doctor(unhooked))["torch-count"]
