@@ -1,4 +1,4 @@
-# The benchmarks. They need ../shared, micromamba and Debian's apt (for nvtop).
+# The benchmarks. They need ../shared, micromamba and Debian's apt (for nvtop and the kernel).
 # PARTS="start round" runs only those.
 .PHONY: bench
 bench: all $(VENV)/installed target/rocm/7.0.2/lib/librocm_smi64.so target/clients/debian/installed

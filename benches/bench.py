@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from benches import crowd, library, programs
+from benches import crowd, firmware, library, programs
 from benches.table import HEADER, Bench, Row
 
 PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
@@ -18,6 +18,7 @@ PARTS: dict[str, Callable[[Bench], Iterator[Row]]] = {
     "init": library.second_init,
     "readings": library.readings,
     "round": library.monitor,
+    "firmware": firmware.rows,
     "crowd": crowd.rows,
     "sampling": library.sampling,
     "smi": programs.rows,

@@ -9,3 +9,4 @@ kernel-test: all
 prepare-downloads: kernel-install
 kernel-install:
 	PYTHON=$(PYTHON) tests/kernel/run --kernel 6.12 --jobs 1 --prepare
+	PYTHON=$(PYTHON) tests/kernel/run --kernel newest --jobs 1 --prepare

@@ -107,16 +107,16 @@ struct card *card_of(struct amdgpu_device *adev)
 
 static struct function *find(struct pci_bus *bus, unsigned int devfn)
 {
-	struct card *card = card_on(bus);
+	unsigned int slot;
 
 	if (pci_is_root_bus(bus)) {
-		unsigned int slot = PCI_SLOT(devfn) - 1;
-
+		slot = PCI_SLOT(devfn) - 1;
 		return slot < SLOTS && !PCI_FUNC(devfn) ? &functions[slot][ROOT] : NULL;
 	}
-	if (devfn || (card && (!card->model || card->controls.pulled_out)))
+	slot = (bus->number - 1) / BUSES_PER_SLOT;
+	if (devfn || cards[slot].controls.pulled_out || (card_on(bus) && !cards[slot].model))
 		return NULL;
-	return &functions[(bus->number - 1) / BUSES_PER_SLOT][(bus->number - 1) % BUSES_PER_SLOT + 1];
+	return &functions[slot][(bus->number - 1) % BUSES_PER_SLOT + 1];
 }
 
 static int config_read(struct pci_bus *bus, unsigned int devfn, int at, int size, u32 *value)

@@ -64,8 +64,12 @@ static void answer_as_any_card(struct card *card, u32 message, u32 *argument)
 	case PPSMC_MSG_GetDcModeMaxDpmFreq:
 		*argument = highest;
 		break;
-	case PPSMC_MSG_GetDpmFreqByIndex: /* The index 0xff asks for the count. */
-		*argument = value == 0xff ? levels->count : levels->mhz[min(value, levels->count - 1)];
+	case PPSMC_MSG_GetDpmFreqByIndex:
+		/* The index 0xff asks for the count, whose top bit says that any rate is possible. */
+		if (value == 0xff)
+			*argument = levels->count | (levels->count == 2 ? BIT(31) : 0);
+		else
+			*argument = levels->mhz[min(value, levels->count - 1)];
 		break;
 	case PPSMC_MSG_SetSoftMinByFreq:
 		settings->low[clock] = clamp(value, lowest, highest);

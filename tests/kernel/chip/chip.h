@@ -10,7 +10,7 @@
 #define HAS_RDNA4 (LINUX_VERSION_CODE >= KERNEL_VERSION(6, 12, 0))
 
 /* A slot's BARs and ROM lie in RAM that the kernel was told to leave alone, by `memmap=`. */
-#define WINDOW(slot) (0x60000000u + (slot) * 0x20000000u)
+#define WINDOW(slot) (0x20000000u + (slot) * 0x20000000u)
 #define WINDOW_SIZE 0x10400000u
 #define VISIBLE_VRAM SZ_256M
 #define DOORBELLS_AT 0x10000000u
@@ -52,6 +52,7 @@ struct settings {
 	u64 features;
 	u32 table_address; /* its low half */
 	u32 watts, low[MAX_CLOCKS], high[MAX_CLOCKS];
+	u64 energy, counted_at; /* only where there is an energy counter */
 	bool is_armed, is_asleep, is_waking;
 	u8 overdrive[512] __aligned(8); /* in the model's own format */
 };
@@ -118,12 +119,14 @@ struct model {
 	u32 shader_engines, workgroups_per_array;
 	const struct block *blocks; /* ends with an id of 0 */
 	struct register_map map;
-	/* Writes the VBIOS's PowerPlay table and returns its size. Only RDNA 2's cards have one. */
+	/* Writes the VBIOS's PowerPlay table and returns its size. Not every model has one. */
 	u16 (*fill_powerplay)(void *table);
 	/* Gives registers and settings the values that they have when power comes. */
 	void (*power_on)(struct card *card);
 	/* Optional: updates the model's own registers. */
 	void (*after_write)(struct card *card);
+	/* Optional: accounts for the time under the old load. */
+	void (*before_load_changes)(struct card *card);
 	/* The firmware's answer to a message. Its result replaces `argument`. */
 	u32 (*answer)(struct card *card, u32 message, u32 *argument);
 	/* Prints the firmware's settings as members of a JSON object. */
@@ -131,7 +134,7 @@ struct model {
 };
 
 extern struct card cards[SLOTS];
-extern const struct model radeon680m, rx6900xt, rx7900xtx, rx9070xt;
+extern const struct model mi210, radeon680m, rx6900xt, rx7900xtx, rx9070xt;
 
 /* bus.c */
 int bus_create(void);

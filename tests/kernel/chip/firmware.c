@@ -52,6 +52,8 @@ static bool is_refused(struct controls *controls, u32 message)
 
 u32 send_message(struct card *card, u32 message, u32 *argument)
 {
+	if (card->controls.pulled_out)
+		return ~0;
 	card->counts.messages++;
 	if (card->settings.is_asleep)
 		card->counts.messages_asleep++;

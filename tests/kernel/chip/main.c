@@ -5,7 +5,7 @@
 
 struct card cards[SLOTS];
 static const struct model *const models[] = {
-	&radeon680m, &rx6900xt, &rx7900xtx,
+	&mi210, &radeon680m, &rx6900xt, &rx7900xtx,
 #if HAS_RDNA4
 	&rx9070xt,
 #endif
@@ -51,6 +51,17 @@ static ssize_t write_model(struct file *file, const char __user *from, size_t si
 }
 static const struct file_operations model_fops = { .open = simple_open, .write = write_model };
 
+static int write_load(void *data, u64 load)
+{
+	struct card *card = data;
+
+	if (card->model && card->model->before_load_changes)
+		card->model->before_load_changes(card);
+	card->controls.load = load;
+	return 0;
+}
+DEFINE_DEBUGFS_ATTRIBUTE(load_fops, NULL, write_load, "%llu\n");
+
 static int write_page_fault(void *card, u64 pasid)
 {
 	raise_page_fault(card, pasid);
@@ -80,10 +91,10 @@ static void create_files(struct card *card, struct dentry *parent)
 	struct dentry *folder = debugfs_create_dir(name, parent);
 
 	debugfs_create_file("model", 0200, folder, card, &model_fops);
+	debugfs_create_file("load", 0200, folder, card, &load_fops);
 	debugfs_create_file("page_fault", 0200, folder, card, &page_fault_fops);
 	debugfs_create_file("firmware", 0444, folder, card, &firmware_fops);
 #define CONTROL(field) debugfs_create_u32(#field, 0644, folder, &card->controls.field)
-	CONTROL(load);
 	CONTROL(celsius);
 	CONTROL(throttled);
 	CONTROL(job_ms);

@@ -28,7 +28,8 @@ void preset_registers(struct card *card)
 	registers[ANSWER] = ANSWER_OK;
 	registers[SECURITY_PROCESSOR_READY] = BIT(31);
 	registers[SIGN_OF_LIFE] = 0;
-	registers[map->rlc_bootload_status] = BIT(31);
+	if (map->rlc_bootload_status)
+		registers[map->rlc_bootload_status] = BIT(31);
 	registers[map->gb_addr_config] = 0x444;
 	registers[map->fb_location_base] = VRAM_BASE >> 24;
 }

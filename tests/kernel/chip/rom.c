@@ -24,7 +24,7 @@ static void add_data(struct rom *rom, struct atom_master_list_of_data_tables_v2_
 		     const struct model *model)
 {
 	struct atom_firmware_info_v3_4 *firmware;
-	struct atom_gfx_info_v2_2 *gfx;
+	struct atom_gfx_info_v2_4 *gfx;
 	struct atom_vram_info_header_v2_5 *vram;
 	struct atom_integrated_system_info_v2_2 *system;
 
@@ -33,7 +33,15 @@ static void add_data(struct rom *rom, struct atom_master_list_of_data_tables_v2_
 	firmware->bootup_mclk_in10khz = 100000;
 	firmware->bios_scratch_reg_startaddr = 0x4c;
 
-	gfx = add_table(rom, &list->gfx_info, sizeof(*gfx), 2, 2);
+	gfx = add_table(rom, &list->gfx_info, sizeof(*gfx), 2, 4);
+	/* Only the MI210's driver takes the chip's size from here. */
+	gfx->max_shader_engines = model->shader_engines;
+	gfx->max_sh_per_se = 1;
+	gfx->max_cu_per_sh = 2 * model->workgroups_per_array;
+	gfx->max_backends_per_se = 1;
+	gfx->max_texture_channel_caches = 16;
+	gfx->gc_wave_size = 64;
+	gfx->gc_max_waves_per_simd = 8;
 	gfx->rlc_gpu_timer_refclk = 10000;
 
 	vram = add_table(rom, &list->vram_info, sizeof(*vram), 2, 5);

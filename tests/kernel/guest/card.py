@@ -48,7 +48,7 @@ class Card:
         job_ms        how long each graphics job takes
         wake_ms       how much longer waking takes
         overdrive     1 turns overdrive on when the driver is next bound
-        pulled_out    1 makes its configuration space read as all ones
+        pulled_out    1 makes its configuration space and its firmware's answers all ones
         chatty        1 puts each message to the firmware in the kernel's log
         refuse        a message that the firmware is to fail,
         refusals      so many times,

@@ -15,7 +15,7 @@ def write(name: str, major: int = 1, minor: int = 0) -> None:
 
 def write_firmware_files() -> None:
     FOLDER.mkdir(parents=True)
-    for chip in "sienna_cichlid", "yellow_carp":
+    for chip in "sienna_cichlid", "yellow_carp", "aldebaran":
         for part in ["pfp", "me", "ce", "mec", "mec2", "sdma", "smc", "vcn", "sos", "ta", "dmcub"]:
             write(f"{chip}_{part}")
         write(f"{chip}_rlc", major=2)

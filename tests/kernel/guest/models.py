@@ -30,6 +30,7 @@ class Model:
     # Numbers of the firmware's messages, for the control `refuse`.
     messages: dict[str, int]
     is_apu: bool = False
+    has_fan: bool = True
 
     def watts_at(self, load: int) -> int:
         return self.idle_watts + (self.watts - self.idle_watts) * load // 100
@@ -43,7 +44,7 @@ class Model:
             "limit": "NotSupported" if self.is_apu else self.watts,
             "gfx": self.gfx[load > 0],
             "mem": self.mem[load > 0],
-            "fan": "NotSupported" if self.is_apu else 25,
+            "fan": 25 if self.has_fan else "NotSupported",
         }
 
     def __str__(self) -> str:
@@ -97,6 +98,21 @@ RADEON_680M = Model(
     mem=(2400, 2400),
     messages={"TransferTableSmu2Dram": 0x0F},
     is_apu=True,
+    has_fan=False,
+)
+
+# It cannot draw and never sleeps, so it is in neither of the lists below.
+MI210 = Model(
+    id="mi210",
+    name="AMD Instinct MI210",
+    device=0x740F,
+    vram_mib=65520,
+    idle_watts=42,
+    watts=300,
+    gfx=(500, 1700),
+    mem=(400, 1600),
+    messages={"TransferTableSmu2Dram": 0x13, "SetPptLimit": 0x22},
+    has_fan=False,
 )
 
 CARDS = [RX_6900_XT, RX_7900_XTX]

@@ -31,3 +31,20 @@ def poll(gpu: Any) -> dict[str, Any]:
         "mem": answer(pynvml.nvmlDeviceGetClockInfo, gpu, pynvml.NVML_CLOCK_MEM),
         "fan": answer(pynvml.nvmlDeviceGetFanSpeed, gpu),
     }
+
+
+def monitor_round(gpu: Any) -> dict[str, float]:
+    """The round that the benchmarks compare with ROCm SMI's."""
+    memory = pynvml.nvmlDeviceGetMemoryInfo(gpu)
+    loads = pynvml.nvmlDeviceGetUtilizationRates(gpu)
+    return {
+        "total": memory.total,
+        "used": memory.used,
+        "load": loads.gpu,
+        "memory_load": loads.memory,
+        "celsius": pynvml.nvmlDeviceGetTemperature(gpu, pynvml.NVML_TEMPERATURE_GPU),
+        "watts": pynvml.nvmlDeviceGetPowerUsage(gpu) / 1000,
+        "limit": pynvml.nvmlDeviceGetEnforcedPowerLimit(gpu) / 1000,
+        "gfx": pynvml.nvmlDeviceGetClockInfo(gpu, pynvml.NVML_CLOCK_GRAPHICS),
+        "mem": pynvml.nvmlDeviceGetClockInfo(gpu, pynvml.NVML_CLOCK_MEM),
+    }

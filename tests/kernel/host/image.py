@@ -1,5 +1,6 @@
 """The files that go into the guest."""
 
+import json
 import lzma
 import re
 import shutil
@@ -38,13 +39,25 @@ def write_initramfs(kernel: Path, folder: Path) -> Path:
     (root / "amdgpu.ko").write_bytes(modules.pop("amdgpu"))
     for number, (name, data) in enumerate(modules.items()):
         (root / f"modules/{number:02}-{name}.ko").write_bytes(data)
-    for file in userland() / "usr/bin/busybox", SUITE / "guest/init", SUITE / "guest/boot.py":
+    for file in SUITE / "guest/init", SUITE / "guest/boot.py":
         shutil.copy(file, root)
-    pack = "find . | cpio --quiet -o -H newc -O ../initramfs.cpio"
-    subprocess.run(run_in(tools(), "sh", "-c", pack), cwd=root, check=True)
+    # The kernel unpacks archives that follow one another.
+    with open(folder / "initramfs.cpio", "wb") as archive:
+        for tree, names in (root, "."), (userland(), "usr etc"):
+            pack = run_in(tools(), "sh", "-c", f"find {names} | cpio --quiet -o -H newc -R 0:0")
+            subprocess.run(pack, cwd=tree, stdout=archive, check=True)
     return folder / "initramfs.cpio"
 
 
-def write_tar(folder: Path, root: Path, *names: str) -> None:
-    """Makes the archive that the guest unpacks from `folder`."""
-    output("tar", "--owner=0", "--group=0", "-cf", folder / "files.tar", "-C", root, *names)
+def write_job(folder: Path, chip: Path, dist: Path, arguments: list[str]) -> None:
+    """Makes the archive that a restored guest unpacks: the suite, the product, and what to run."""
+    root = folder / "job"
+    for name in "guest", "scenes":
+        shutil.copytree(SUITE / name, root / "suite" / name)
+    shutil.copy(chip, root)
+    (root / "job").write_text(json.dumps(arguments))
+    for name in "lib/libnvidia-ml.so.1", "bin/nvidia-smi", "bin/omnivml":
+        (root / "dist" / name).parent.mkdir(parents=True, exist_ok=True)
+        output("strip", "--strip-debug", "-o", root / "dist" / name, dist / name)
+    names = [path.name for path in root.iterdir()]
+    output("tar", "--owner=0", "--group=0", "--mode=a+rX", "-cf", "../job.tar", *names, cwd=root)

@@ -1,7 +1,6 @@
 """QEMU. A kernel is booted once and saved, and every job starts from that saved state."""
 
 import json
-import shutil
 import socket
 import subprocess
 import tempfile
@@ -11,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from . import prepare
-from .debian import output, run_in
-from .image import write_initramfs, write_tar
+from .debian import run_in
+from .image import write_initramfs, write_job
 from .prepare import SUITE
 
 # A limit on the time of day would fail on a busy machine.
@@ -28,7 +27,7 @@ OPTIONS = [
 # `memmap` keeps the RAM that holds the cards' BARs free.
 COMMAND_LINE = (
     "console=ttyS0 loglevel=5 panic=-1 oops=panic mitigations=off cryptomgr.notests "
-    "init_on_alloc=0 pci=no_e820 memmap=896M$0x60000000"
+    "init_on_alloc=0 pci=no_e820 memmap=896M$0x20000000"
 )
 
 
@@ -104,7 +103,6 @@ def booted(series: str) -> Path:
     def build(saved: Path) -> None:
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
-            write_tar(folder, userland, "usr", "etc")
             image = next(path for path in kernel.rglob("vmlinuz*") if path.is_file())
             options = "-kernel", image, "-initrd", write_initramfs(kernel, folder)
             ram = f"mem-path={saved}/ram,share=on"
@@ -122,24 +120,12 @@ def booted(series: str) -> Path:
     return prepare.once(f"booted-{series}", build, OPTIONS, COMMAND_LINE, scripts, parts)
 
 
-def write_job(folder: Path, series: str, dist: Path, arguments: list[str]) -> None:
-    root = folder / "job"
-    for name in "guest", "scenes":
-        shutil.copytree(SUITE / name, root / "suite" / name)
-    shutil.copy(prepare.chip(series), root)
-    (root / "job").write_text(json.dumps(arguments))
-    for name in "lib/libnvidia-ml.so.1", "bin/nvidia-smi", "bin/omnivml":
-        (root / "dist" / name).parent.mkdir(parents=True, exist_ok=True)
-        output("strip", "--strip-debug", "-o", root / "dist" / name, dist / name)
-    write_tar(folder, root, "--mode=a+rX", "suite", "chip.ko", "job", "dist")
-
-
 def run(series: str, dist: Path, arguments: list[str], show: Callable[[str], object]) -> bool:
     """Runs `python3 -m ARGUMENTS` in a new guest, and tells whether it succeeded."""
     saved = booted(series)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        write_job(folder, series, dist, arguments)
+        write_job(folder, prepare.chip(series), dist, arguments)
         # The guest's writes to its RAM stay private, so any number can start from one file.
         ram = f"mem-path={saved}/ram,share=off,readonly=on,rom=off"
         with qemu(folder, ram, "-incoming", "defer") as guest:

@@ -155,6 +155,8 @@ def chip(series: str) -> Path:
         shutil.copytree(SUITE / "chip", objects, dirs_exist_ok=True)
         make = ["make", "-s", "-C", str(headers(series)), f"M={objects}", "CC=gcc"]
         make += [f"AMD={kernel(series)}/amd", "CONFIG_DEBUG_INFO_BTF_MODULES=", "modules"]
+        # The module has no type information, so a warning about that tool's version is noise.
+        make += ["PAHOLE_VERSION=$(CONFIG_PAHOLE_VERSION)"]
         subprocess.run(run_in(tools(), *make), check=True)
         shutil.copy(objects / "chip.ko", folder)
 

@@ -1,12 +1,13 @@
 """Who holds the card's memory and time, as the driver's fdinfo and KFD tell it."""
 
+import os
 import time
 
 import pynvml
 import pytest
 
 from guest.card import plug, wait_until
-from guest.models import MODELS
+from guest.models import MODELS, RX_7900_XTX
 from guest.monitor import answer, handle
 from guest.programs import OTHER_USER, ROOT, USER, in_new_process, output, start
 from guest.work import MIB, Compute, Graphics
@@ -19,9 +20,9 @@ def about(mib):
     return pytest.approx(mib + 2, abs=2)
 
 
-def listed():
+def listed(index=0):
     """The graphics and the compute processes, each with its MiB."""
-    gpu = handle()
+    gpu = handle(index)
     lists = (
         pynvml.nvmlDeviceGetGraphicsRunningProcesses,
         pynvml.nvmlDeviceGetComputeRunningProcesses,
@@ -74,3 +75,35 @@ def test_a_process_s_share_of_time(model):
     time.sleep(4)
     samples = pynvml.nvmlDeviceGetProcessUtilization(gpu, 0)
     assert {sample.pid: sample.smUtil for sample in samples} == {game.pid: pytest.approx(50, abs=5)}
+
+
+def test_each_card_lists_only_its_own_processes():
+    first, second = plug(), plug(RX_7900_XTX, slot=1)
+    game = start(lambda: Graphics(first, 100).draw(), USER)
+    hip = start(lambda: Compute(second, 200), USER)
+    assert listed(0) == [{game.pid: about(100)}, {}]
+    assert listed(1) == [{}, {hip.pid: about(200)}]
+
+
+def test_a_duplicated_descriptor_is_counted_once():
+    card = plug()
+    game = start(lambda: os.dup(Graphics(card, 100).fd), USER)
+    assert listed() == [{game.pid: about(100)}, {}]
+
+
+def test_a_container_sees_only_its_own_processes_by_its_own_pids():
+    card = plug()
+    start(lambda: Compute(card, 1024), USER)
+
+    def as_its_process_1():
+        output("mount -t proc proc /proc")
+        game = start(lambda: Graphics(card, 64).draw())
+        hip = start(lambda: Compute(card, 512))
+        return game.pid, hip.pid, listed()
+
+    def container():
+        os.unshare(os.CLONE_NEWPID | os.CLONE_NEWNS)
+        return in_new_process(as_its_process_1)
+
+    game, hip, lists = in_new_process(container)
+    assert lists == [{game: about(64)}, {hip: about(512)}]

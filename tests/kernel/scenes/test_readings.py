@@ -1,14 +1,18 @@
 """Every reading of a card that is awake, against what the chip was told to show."""
 
+import time
+from pathlib import Path
+
 import pynvml
 import pytest
 
 from guest.card import plug
-from guest.models import CARDS, MODELS, RADEON_680M
+from guest.models import CARDS, MI210, MODELS, RADEON_680M, RX_7900_XTX
 from guest.monitor import answer, handle, poll
 from guest.programs import OUTSIDER, ROOT, USER, in_new_process, query
+from guest.work import MIB, Compute
 
-every_model = pytest.mark.parametrize("model", MODELS, ids=str)
+every_model = pytest.mark.parametrize("model", [*MODELS, MI210], ids=str)
 every_card = pytest.mark.parametrize("model", CARDS, ids=str)
 
 
@@ -84,3 +88,79 @@ def test_two_cards_are_told_apart():
     assert [poll(gpu) for gpu in gpus] == [first.model.shows(80, 66), second.model.shows(30, 50)]
     assert len({pynvml.nvmlDeviceGetUUID(gpu) for gpu in gpus}) == 2
     assert answer(pynvml.nvmlDeviceGetHandleByIndex, 2) == "InvalidArgument"
+
+
+def facts():
+    gpu = handle()
+    slowdown = pynvml.NVML_TEMPERATURE_THRESHOLD_SLOWDOWN
+    return {
+        "cores": pynvml.nvmlDeviceGetNumGpuCores(gpu),
+        "bus_bits": pynvml.nvmlDeviceGetMemoryBusWidth(gpu),
+        "bar1_mib": pynvml.nvmlDeviceGetBAR1MemoryInfo(gpu).bar1Total >> 20,
+        "memory_clocks": pynvml.nvmlDeviceGetSupportedMemoryClocks(gpu),
+        "limits": pynvml.nvmlDeviceGetPowerManagementLimitConstraints(gpu),
+        "slowdown": pynvml.nvmlDeviceGetTemperatureThreshold(gpu, slowdown),
+        "margin": pynvml.nvmlDeviceGetMarginTemperature(gpu),
+        "rpm": pynvml.nvmlDeviceGetFanSpeedRPM(gpu),
+        "video": pynvml.nvmlDeviceGetClockInfo(gpu, pynvml.NVML_CLOCK_VIDEO),
+        "state": pynvml.nvmlDeviceGetPerformanceState(gpu),
+        "irq": pynvml.nvmlDeviceGetIrqNum(gpu),
+    }
+
+
+def test_the_other_readings():
+    card = busy(RX_7900_XTX, overdrive=1)
+    assert as_everyone(facts) == {
+        "cores": 6144,
+        "bus_bits": 384,
+        "bar1_mib": 256,
+        "memory_clocks": [1249, 772, 456, 96],
+        # 10% below the default and 15% above, which the driver cuts to whole watts.
+        "limits": [261_000, 333_000],
+        "slowdown": 100,
+        "margin": 100 - 66,
+        "rpm": 3200 * 25 // 100,
+        "video": 2934,
+        "state": 0,
+        "irq": int(card.path("msi_irqs/*").name),
+    }
+
+
+@pytest.mark.parametrize("model", [*CARDS, MI210], ids=str)
+def test_reasons_for_a_low_clock(model):
+    card, gpu = busy(model), handle()
+    reasons = []
+    for load, throttled in (80, 0), (100, 40), (0, 0):
+        card.steer(load=load, throttled=throttled)
+        reasons.append(pynvml.nvmlDeviceGetCurrentClocksEventReasons(gpu))
+    assert reasons == [
+        0,
+        pynvml.nvmlClocksEventReasonSwPowerCap,
+        pynvml.nvmlClocksEventReasonGpuIdle,
+    ]
+
+
+def test_an_apu_s_memory_is_the_pool_that_hip_allocates_from():
+    card, gpu = busy(RADEON_680M), handle()
+    bank = Path("/sys/class/kfd/kfd/topology/nodes/1/mem_banks/0/properties").read_text()
+    before = pynvml.nvmlDeviceGetMemoryInfo(gpu)
+    assert f"size_in_bytes {before.total}\n" in bank
+    Compute(card, 100)
+    rise = pynvml.nvmlDeviceGetMemoryInfo(gpu).used - before.used
+    assert rise / MIB == pytest.approx(102, abs=2)
+
+
+def test_an_instinct_s_energy_counter_is_exact_and_never_falls():
+    card, gpu = busy(MI210), handle()
+    start = pynvml.nvmlDeviceGetTotalEnergyConsumption(gpu)
+    time.sleep(5)
+    card.steer(load=0)
+    time.sleep(5)
+    middle = pynvml.nvmlDeviceGetTotalEnergyConsumption(gpu)
+    assert (middle - start) / 1000 == pytest.approx(5 * 248 + 5 * 42, rel=0.01)
+    card.reset()
+    after_reset = pynvml.nvmlDeviceGetTotalEnergyConsumption(gpu)
+    assert after_reset >= middle
+    time.sleep(5)
+    rise = pynvml.nvmlDeviceGetTotalEnergyConsumption(gpu) - after_reset
+    assert rise / 1000 == pytest.approx(5 * 42, rel=0.02)
