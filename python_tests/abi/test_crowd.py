@@ -21,7 +21,7 @@ CROWD, SMALL_CROWD = range(1000, 3000), range(1000, 1300)
 OWN_PIDS = ("--pid", "--fork", "--mount-proc")
 OWN_PIDS_WITH_THE_HOSTS_PROC = ("--pid", "--fork")
 NODE = "/dev/dri/renderD128"
-# A scan is shared for half a second at most, and an idle GPU is looked at as often.
+# A scan is shared for half a second at most.
 A_MOMENT = 0.55
 
 
@@ -82,35 +82,17 @@ def test_an_idle_radeon_among_real_processes(machine, radeon, programs, start, s
     time.sleep(A_MOMENT)
     answer = monitor.do("load")
     assert (answer.figures, len(answer.calls) < 100) == ([0], True)
-    # The new process is found without a listing, whose time grows with the crowd.
-    assert any(f'/proc/{newcomer.pid}/fd"' in call for call in answer.calls)
+    assert not any(f"/proc/{newcomer.pid}/" in call for call in answer.calls)
     assert scans_of_proc(answer.calls) == 0
-    radeon.set(gpu_busy_percent=80, mem_info_vram_used=GIB)
-    assert later(monitor, "load", 100) == [80]
-
-
-def test_a_client_that_came_to_an_idle_radeon_is_watched(machine, radeon, start):
-    radeon.set(gpu_busy_percent=0)
-    let_idle(radeon, delay=60_000)
-    add_crowd(machine, SMALL_CROWD)
-    monitor = start()
-    monitor.do("load")
-    # An old process opens the GPU, which takes memory for its page tables, and works only later.
-    machine.add_process(1100, "browser", {4: amdgpu_client(radeon, 1, gfx=0)})
-    radeon.set(mem_info_vram_used=301 * MIB)
-    later(monitor, "load", 100)
-    time.sleep(1.05)
-    monitor.do("load")
     radeon.set(gpu_busy_percent=80)
-    assert cheap(monitor, "load", 100) == [0]
-    machine.add_process(1100, "browser", {4: amdgpu_client(radeon, 1, gfx=9000)})
+    radeon.set_interrupts(1)
     assert later(monitor, "load", 100) == [80]
 
 
-@pytest.mark.parametrize("driver, client", [("i915", "old"), ("xe", "old"), ("xe", "new")])
-def test_an_idle_arc_is_cheap_and_shows_a_new_client(machine, start, driver, client):
+@pytest.mark.parametrize("driver", ["i915", "xe"])
+@pytest.mark.parametrize("sign", ["interrupt", "usage"])
+def test_an_idle_arc_is_cheap_and_shows_anyones_work_at_once(machine, start, driver, sign):
     arc = add_intel(machine, driver)
-    arc.card.set(**{"driver/module/refcnt": 3})
     let_idle(arc.card, delay=60_000)
     channel = {"i915": "temp1_input", "xe": "temp2_input"}[driver]
     arc.card.set_hwmon(**{channel: 40_000})
@@ -118,15 +100,15 @@ def test_an_idle_arc_is_cheap_and_shows_a_new_client(machine, start, driver, cli
     add_crowd(machine, SMALL_CROWD)
     monitor = start()
     monitor.do("temperature")
+    time.sleep(1.1)
+    monitor.do("temperature")
     arc.card.set_hwmon(**{channel: 70_000})
     assert later(monitor, "temperature", 100) == [40]
-    if client == "new":
-        arc.add_client(500, render=5)
-        assert later(monitor, "temperature", 100) == [70]
+    if sign == "interrupt":
+        arc.card.set_interrupts(1)
     else:
-        arc.add_client(1100, render=5)
-        arc.card.set(**{"driver/module/refcnt": 4})
-        assert later(monitor, "temperature", 4 * len(SMALL_CROWD)) == [70]
+        arc.card.set_power(runtime_usage=1)
+    assert cheap(monitor, "temperature", 100) == [70]
 
 
 def test_intels_load_searches_only_if_the_gpu_has_been_up(machine, start):

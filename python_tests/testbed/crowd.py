@@ -113,6 +113,8 @@ def on(machine: Machine) -> list[object]:
 def let_idle(card: Card, delay: int = 5000) -> None:
     """As in a laptop: it has no display, and may sleep after so many milliseconds."""
     card.set_power(control="auto", autosuspend_delay_ms=delay, runtime_suspended_time=0)
+    card.set_power(runtime_usage=0)
+    card.set_interrupts(0)
     write(card.dir, {f"drm/{card.card}/{card.card}-HDMI-A-1/status": "disconnected"})
 
 

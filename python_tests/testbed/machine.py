@@ -60,6 +60,10 @@ class Card:
     def set_power(self, **files: object) -> None:
         write(self.dir / "power", files)
 
+    def set_interrupts(self, count: int) -> None:
+        root = next(folder for folder in self.dir.parents if folder.name == "sys").parent
+        write(root / "sys/kernel/irq/90", {"per_cpu_count": f"3,{count}"})
+
     def suspend(self) -> None:
         """No driver suspends a card in the moment after a read, so neither does this."""
         time.sleep(0.005)

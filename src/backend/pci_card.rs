@@ -1,14 +1,11 @@
 //! What the kernel shows in the same way for every PCI card with a DRM driver: its place, its
 //! displays, its fans and its sleep. A driver's back end is layered over this.
 
-use std::{
-    hash::{DefaultHasher, Hash},
-    sync::Arc,
-};
+use std::sync::Arc;
 
 use crate::{
     gpu::*,
-    machine::{drm::Card, hwmon::Hwmon, runtime_pm},
+    machine::{access_log, drm::Card, hwmon::Hwmon, runtime_pm},
 };
 
 struct PciCard {
@@ -71,8 +68,17 @@ impl Gpu for PciCard {
         self.card.pci.is_lost()
     }
 
+    fn has_fallen_off_the_bus(&self) -> bool {
+        let pci = &self.card.pci;
+        access_log::unrecorded(|| self.is_asleep() == Ok(false) && pci.has_fallen_off_the_bus())
+    }
+
     fn is_asleep(&self) -> Result<bool> {
         runtime_pm::is_asleep(&self.card.pci.dir)
+    }
+
+    fn is_waking(&self) -> bool {
+        runtime_pm::is_waking(&self.card.pci.dir)
     }
 
     fn wake(&self) -> Result<()> {
@@ -80,9 +86,13 @@ impl Gpu for PciCard {
         self.card.open_render_node().map(drop)
     }
 
-    fn hash_activity(&self, hasher: &mut DefaultHasher) {
-        // If it has slept since the last look, something else has woken it.
-        runtime_pm::suspended_time(&self.card.pci.dir).ok().hash(hasher);
+    fn work_count(&self) -> Option<u64> {
+        // Each covers what the other misses. Short jobs can fall between two looks at the usage, and
+        // a long one raises no interrupt until it ends. In this order none slips between the two.
+        if !runtime_pm::is_unused(&self.card.pci.dir) {
+            return None;
+        }
+        self.card.pci.interrupt_count(&self.card.root).ok()
     }
 
     fn irq(&self) -> Result<u32> {

@@ -122,12 +122,24 @@ impl Gpu for Layered {
         self.first.sums_processes_for(engine)
     }
 
+    fn rated_megahertz(&self) -> Option<(u32, u32)> {
+        self.first.rated_megahertz().or_else(|| self.second.rated_megahertz())
+    }
+
     fn is_lost(&self) -> bool {
         self.first.is_lost() || self.second.is_lost()
     }
 
+    fn has_fallen_off_the_bus(&self) -> bool {
+        self.first.has_fallen_off_the_bus() || self.second.has_fallen_off_the_bus()
+    }
+
     fn is_asleep(&self) -> Result<bool> {
         Ok(self.first.is_asleep()? || self.second.is_asleep()?)
+    }
+
+    fn is_waking(&self) -> bool {
+        self.first.is_waking() || self.second.is_waking()
     }
 
     fn wake(&self) -> Result<()> {
@@ -138,8 +150,7 @@ impl Gpu for Layered {
         self.first.autosuspend_delay().or_else(|| self.second.autosuspend_delay())
     }
 
-    fn hash_activity(&self, hasher: &mut std::hash::DefaultHasher) {
-        self.first.hash_activity(hasher);
-        self.second.hash_activity(hasher);
+    fn work_count(&self) -> Option<u64> {
+        self.first.work_count().or_else(|| self.second.work_count())
     }
 }

@@ -12,7 +12,7 @@ mod return_code;
 mod units;
 mod uuid;
 
-use std::{hash::DefaultHasher, time::Duration};
+use std::time::Duration;
 
 pub use arguments::*;
 #[doc(hidden)]
@@ -102,14 +102,31 @@ pub(crate) trait Gpu: Send + Sync {
         engine.is_codec()
     }
 
+    /// The lowest and highest level of the graphics clock, where asking for the levels is costly.
+    /// The derived performance states divide this range.
+    fn rated_megahertz(&self) -> Option<(u32, u32)> {
+        None
+    }
+
     /// Whether the GPU has gone. It is asked when a reading finds nothing to read.
     fn is_lost(&self) -> bool {
         false
     }
 
-    /// Whether the GPU is runtime-suspended.
+    /// Whether the driver still has a GPU that is no longer there. Unlike `is_lost` it may wake the
+    /// GPU, so it is asked only when a sensor of one that is awake has failed.
+    fn has_fallen_off_the_bus(&self) -> bool {
+        false
+    }
+
+    /// Whether the GPU is runtime-suspended, or on its way into or out of that.
     fn is_asleep(&self) -> Result<bool> {
         Ok(false)
+    }
+
+    /// Whether it is on its way out, so that it will soon answer.
+    fn is_waking(&self) -> bool {
+        false
     }
 
     /// Resumes the GPU, which then stays awake for its autosuspend delay.
@@ -118,11 +135,14 @@ pub(crate) trait Gpu: Send + Sync {
     }
 
     /// How long after its last use the GPU suspends. `None` if it will not as things stand: it may
-    /// not, it drives a display, or a process holds it awake.
+    /// not, or it drives a display.
     fn autosuspend_delay(&self) -> Option<Duration> {
         None
     }
 
-    /// Feeds the hasher whatever is free to read and changes when work starts.
-    fn hash_activity(&self, _: &mut DefaultHasher) {}
+    /// The proof of idleness: a count that moves whenever anyone's work ends, in any container.
+    /// `None` while work is under way, and where there is no such count. It must wake nothing.
+    fn work_count(&self) -> Option<u64> {
+        None
+    }
 }

@@ -217,7 +217,7 @@ impl Dir {
         self.at(name, |path| fs::symlink_metadata(path).is_ok())
     }
 
-    /// When the folder `name` last gained or lost an entry, if the next change is sure to differ.
+    /// When the file or folder `name` was last changed, if the next change is sure to differ.
     pub fn change_time(&self, name: &str) -> Option<Duration> {
         self.at(name, changes::folder_time)
     }

@@ -4,6 +4,7 @@ use std::{
     fmt,
     str::FromStr,
     sync::atomic::{AtomicU32, Ordering::Relaxed},
+    time::Duration,
 };
 
 use super::Dir;
@@ -70,6 +71,10 @@ impl Hwmon {
 
     pub fn number<T: FromStr>(&self, file: impl fmt::Display) -> Result<T> {
         self.at(file, |dir, path| dir.parse(path, text::number))
+    }
+
+    pub fn change_time(&self, file: &str) -> Option<Duration> {
+        self.at(file, |dir, path| dir.change_time(path).ok_or(Error::NotSupported)).ok()
     }
 
     pub fn text(&self, file: impl fmt::Display) -> Result<String> {

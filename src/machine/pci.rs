@@ -1,6 +1,6 @@
 //! A PCI device's folder in sysfs: ids, place and link.
 
-use std::path::Path;
+use std::{io::Read, path::Path};
 
 use super::Dir;
 use crate::{
@@ -179,6 +179,22 @@ impl PciDevice {
         self.dir.number("irq")
     }
 
+    /// How many interrupts the device has raised.
+    pub fn interrupt_count(&self, root: &Dir) -> Result<u64> {
+        // With MSI-X, `irq` names a line that is not in use.
+        let vectors = self.dir.join("msi_irqs").numbered("").or_try(|| Ok(vec![self.irq()?]))?;
+        if vectors.is_empty() || vectors == [0] {
+            return Err(Error::NotSupported);
+        }
+        let mut sum: u64 = 0;
+        for vector in vectors {
+            for count in root.text(&format!("sys/kernel/irq/{vector}/per_cpu_count"))?.split(',') {
+                sum = sum.wrapping_add(text::number(count)?);
+            }
+        }
+        Ok(sum)
+    }
+
     /// The CPUs nearest to the device. On a machine without NUMA that is all of them.
     pub fn cpus(&self, root: &Dir) -> Result<Vec<u32>> {
         let of_node =
@@ -192,6 +208,14 @@ impl PciDevice {
     /// Whether the device was unplugged or unbound from its driver.
     pub fn is_lost(&self) -> bool {
         !self.dir.has("driver")
+    }
+
+    /// Whether its configuration space reads as all ones. A virtual function's ids always do, so
+    /// this takes the command and status too. The read can wake the device.
+    pub fn has_fallen_off_the_bus(&self) -> bool {
+        let mut start = [0; 8];
+        let is_read = self.dir.open("config").is_ok_and(|mut it| it.read_exact(&mut start).is_ok());
+        is_read && start == [0xff; 8]
     }
 }
 

@@ -5,9 +5,11 @@ use std::{io::ErrorKind, time::Duration};
 use super::Dir;
 use crate::gpu::{Error, Result};
 
-/// Whether the device is suspended or on its way there. Only a missing file means that it never is.
+/// Whether the device is suspended or on its way into or out of that. Only a missing file means
+/// that it never is.
 pub fn is_asleep(device: &Dir) -> Result<bool> {
-    match device.read("power/runtime_status", |status| status.starts_with(b"suspend")) {
+    let is_down = |status: &[u8]| status.starts_with(b"suspend") || status.starts_with(b"resuming");
+    match device.read("power/runtime_status", is_down) {
         Ok(is_asleep) => Ok(is_asleep),
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),
         Err(error) => match Error::from(error) {
@@ -15,6 +17,16 @@ pub fn is_asleep(device: &Dir) -> Result<bool> {
             error => Err(error),
         },
     }
+}
+
+pub fn is_waking(device: &Dir) -> bool {
+    device.says("power/runtime_status", "resuming")
+}
+
+/// Whether nothing holds the device awake, as each unfinished job and each of KFD's processes does.
+/// Only a kernel with `CONFIG_PM_ADVANCED_DEBUG` tells.
+pub fn is_unused(device: &Dir) -> bool {
+    device.says("power/runtime_usage", "0")
 }
 
 /// How long after its last use the device suspends, if it may. `default` is the driver's.

@@ -5,9 +5,9 @@ import time
 import pynvml as n
 import pytest
 
-from testbed import DIST, MIB
+from testbed import DIST
 from testbed.child import in_child
-from testbed.machine import amdgpu_client, write
+from testbed.machine import write
 from testbed.run import code, run, run_unchecked
 
 
@@ -15,11 +15,20 @@ from testbed.run import code, run, run_unchecked
 def idle(radeon):
     """Files that say that the card is idle and may sleep."""
     radeon.set(gpu_busy_percent=0)
-    radeon.set_power(control="auto", autosuspend_delay_ms=5000)
+    radeon.set_power(control="auto", autosuspend_delay_ms=600_000, runtime_usage=0)
+    radeon.set_interrupts(0)
 
 
 def busy(gpu):
     return n.nvmlDeviceGetUtilizationRates(gpu).gpu
+
+
+def left_alone(gpu):
+    """It takes two looks, a second apart, to prove a card idle."""
+    assert busy(gpu) == 0
+    time.sleep(1.1)
+    assert busy(gpu) == 0
+    return gpu
 
 
 def monitor(gpu):
@@ -93,22 +102,26 @@ def test_an_unused_gpu_falls_asleep_under_a_monitor(laptop):
     in_child(program, laptop.wrapper)
 
 
-@pytest.mark.parametrize("sign", ["memory", "compute process", "engine time", "display"])
-def test_load_shows_within_two_seconds(machine, radeon, idle, gpus, sign):
-    machine.add_process(20, "game", {4: amdgpu_client(radeon, 1, gfx=1000)})
-    (gpu,) = gpus()
-    assert busy(gpu) == 0
+@pytest.mark.parametrize("sign", ["interrupt", "usage", "display"])
+def test_load_shows_with_its_first_sign(radeon, idle, gpus, sign):
+    gpu = left_alone(*gpus())
     radeon.set(gpu_busy_percent=80)
     assert busy(gpu) == 0
-    {
-        "memory": lambda: radeon.set(mem_info_vram_used=900 * MIB),
-        "compute process": lambda: write(machine.kfd, {f"proc/30/vram_{radeon.gpu_id}": 0}),
-        "engine time": lambda: machine.add_process(
-            20, "game", {4: amdgpu_client(radeon, 1, gfx=2000)}
-        ),
-        "display": lambda: write(radeon.dir, {"drm/card0/card0-DP-1/status": "connected"}),
-    }[sign]()
-    time.sleep(1.5)
+    if sign == "interrupt":
+        radeon.set_interrupts(1)
+    elif sign == "usage":
+        radeon.set_power(runtime_usage=1)
+    else:
+        write(radeon.dir, {"drm/card0/card0-DP-1/status": "connected"})
+        time.sleep(1.1)
+    assert busy(gpu) == 80
+
+
+@pytest.mark.parametrize("proof", ["power/runtime_usage", "irq"])
+def test_without_both_proofs_the_sensors_are_read(radeon, idle, gpus, proof):
+    (radeon.dir / proof).unlink()
+    gpu = left_alone(*gpus())
+    radeon.set(gpu_busy_percent=80)
     assert busy(gpu) == 80
 
 
@@ -117,7 +130,7 @@ def test_load_shows_within_two_seconds(machine, radeon, idle, gpus, sign):
 )
 def test_a_desktop_card_is_always_read_afresh(radeon, idle, gpus, files):
     write(radeon.dir, files)
-    (gpu,) = gpus()
+    gpu = left_alone(*gpus())
     for degrees in (40, 41, 42):
         radeon.set_hwmon(temp1_input=degrees * 1000)
         assert (busy(gpu), n.nvmlDeviceGetTemperature(gpu, 0)) == (0, degrees)

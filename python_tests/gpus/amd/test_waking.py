@@ -136,3 +136,15 @@ def test_an_idle_jetson_keeps_the_sensors_of_its_board(machine, gpus):
     (gpu,) = gpus()
     assert (n.nvmlDeviceGetTemperature(gpu, 0), n.nvmlDeviceGetFanSpeed(gpu)) == (47, 40)
     assert n.nvmlDeviceGetPowerUsage(gpu) == watts > 0
+
+
+@pytest.mark.parametrize(
+    ("config", "expected"),
+    [(b"\xff" * 64, n.NVML_ERROR_GPU_IS_LOST), (b"\xff" * 4 + bytes(60), UNSUPPORTED)],
+    ids=["all ones", "a virtual function's"],
+)
+def test_a_silent_card_is_lost_if_it_has_fallen_off_the_bus(radeon, gpus, config, expected):
+    (gpu,) = gpus()
+    (radeon.dir / "config").write_bytes(config)
+    radeon.set_hwmon(temp1_input="")
+    assert code(n.nvmlDeviceGetTemperature, gpu, 0) == expected

@@ -102,16 +102,14 @@ def test_only_an_idle_gpu_that_may_sleep_is_left_alone(machine, ask, driver, sta
     gpu = add_intel(machine, driver)
     gpu.set_regions(TILE)
     gpu.card.set_power(control="on" if state == "always on" else "auto")
-    gpu.card.set_power(autosuspend_delay_ms=600_000)
+    gpu.card.set_power(autosuspend_delay_ms=600_000, runtime_usage=int(state == "busy"))
+    gpu.card.set_interrupts(0)
     gpu.set_clock(2000 if state == "busy" else 0)
     if state == "display":
         write(gpu.card.dir, {"drm/card0/card0-DP-1/status": "connected"})
-    descriptors = machine.root / "proc/77/fd"
-    descriptors.mkdir(parents=True)
+    interrupts = machine.root / "sys/kernel/irq/90/per_cpu_count"
     seen = ask(
         f"memory(); time.sleep(1.1); memory(); put('{gpu.node}', '{driver} 9 9 9 9')",
-        f"polled = memory(); pathlib.Path('{descriptors}/3').symlink_to('/dev/dri/renderD128')",
-        # A scan of the processes is shared for up to a second.
-        "time.sleep(1.1 if polled != (9, 9) else 0); print([polled, memory()])",
+        f"polled = memory(); put('{interrupts}', '3,1'); print([polled, memory()])",
     )
     assert seen == [TILE[:2] if state == "idle" else (9, 9), (9, 9)]

@@ -1,5 +1,7 @@
 """What only Windows tells: ADL's and Level Zero's sensors, links and sleep."""
 
+import time
+
 import pytest
 
 from testbed import GIB, every_function, kinds, wddm, wine
@@ -119,6 +121,9 @@ def test_an_idle_card_without_a_display_is_left_to_fall_asleep(windows):
     card.adl["INFO_ACTIVITY_GFX"] = 0
     windows.change(1, displays=0, nodes=[wddm.Node("3D", "3D")])
     nvml = windows.start()
+    # It takes two looks, a second apart, to prove a card idle.
+    nvml("DeviceGetPowerUsage(gpu(1))")
+    time.sleep(1.1)
     polls = nvml("[DeviceGetPowerUsage(gpu(1)) for _ in range(20)]")
     assert polls == [238_000] * 20
     assert windows.scene.calls().count("adl log 1") <= 4

@@ -76,8 +76,12 @@ impl Limits {
     }
 
     pub fn clock(&self, card: &dyn Gpu, clock: Clock, now: Frequency) -> Result<Frequency> {
-        let range = || clock_range(card, clock);
-        if is_within(&self.megahertz[clock as usize], now.megahertz(), range) {
+        // Reading the table takes the firmware several messages, and the rating mostly settles it.
+        let rated = access_log::unrecorded(|| card.rated_clock(clock)).ok();
+        let range = || clock_range(clock, card.max_clock(clock).ok().max(rated));
+        if rated.is_some() && clock_range(clock, rated).contains(&now.megahertz())
+            || is_within(&self.megahertz[clock as usize], now.megahertz(), range)
+        {
             Ok(now)
         } else {
             Err(Error::NotSupported)
@@ -120,9 +124,8 @@ fn temperature_range(card: &dyn Gpu, sensor: Sensor) -> RangeInclusive<i32> {
     COLDEST..=limit.max(95) + margin
 }
 
-fn clock_range(card: &dyn Gpu, clock: Clock) -> RangeInclusive<u32> {
-    let tops = [card.max_clock(clock), card.rated_clock(clock)];
-    let top = tops.iter().flatten().map(|top| top.megahertz()).max().unwrap_or(3000);
+fn clock_range(clock: Clock, top: Option<Frequency>) -> RangeInclusive<u32> {
+    let top = top.map_or(3000, Frequency::megahertz);
     match clock {
         // The tables of RDNA 3 and 4 end at the game clock, which boost passes by up to a half.
         Clock::Graphics => 0..=top * 7 / 4,

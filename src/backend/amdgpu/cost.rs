@@ -18,10 +18,9 @@ pub fn of(gpu: &AmdGpu, reading: Reading) -> Cost {
         Utilization(Engine::Graphics | Engine::Memory | Engine::Video)
         | Temperature(_)
         | Power(_)
-        | PowerLimit(_)
         | Clock(_) => Cost::RestartsTimer,
-        Threshold(_) | MaxClock(_) | SupportedClocks(_) | Throttling | PcieLink(_)
-        | PcieReplays | EccErrors(_) => Cost::Wakes,
+        Threshold(_) | PowerLimit(_) | MaxClock(_) | SupportedClocks(_) | Throttling
+        | PcieLink(_) | PcieReplays | EccErrors(_) => Cost::Wakes,
         // The first three are those of the fan curve, where there is one.
         FanTarget(_) | FanPolicy(_) | FanRange | LockChoices(_) => Cost::Wakes,
         // On Radeons the counter is 32 bits wide or not kept at all.

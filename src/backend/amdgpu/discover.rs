@@ -116,6 +116,7 @@ pub fn discover(machine: &Machine, request: &Request) -> Result<Found> {
             layout: Default::default(),
             channels: Default::default(),
             power_file: Default::default(),
+            power_cap: Default::default(),
             residency: Default::default(),
         };
         pci_card::beneath(gpu, card, "amdgpu")

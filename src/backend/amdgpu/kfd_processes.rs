@@ -91,7 +91,7 @@ impl KfdProcesses {
         Self { dir: root.join("sys/class/kfd/kfd/proc"), latest: ForkLocal::new() }
     }
 
-    pub fn pids(&self) -> Result<Vec<u32>> {
+    fn pids(&self) -> Result<Vec<u32>> {
         let names = self.dir.names_if_present()?;
         let mut pids: Vec<u32> = names.iter().filter_map(|name| name.parse().ok()).collect();
         pids.sort_unstable();

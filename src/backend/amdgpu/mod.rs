@@ -12,6 +12,7 @@ pub mod metrics;
 mod package;
 mod pcie;
 mod peers;
+mod power_cap;
 mod privacy;
 mod processes;
 pub mod ras;
@@ -19,7 +20,6 @@ mod sensors;
 mod throttle;
 
 use std::{
-    hash::{DefaultHasher, Hash},
     path::PathBuf,
     sync::{
         Arc,
@@ -97,6 +97,7 @@ struct AmdGpu {
     channels: [OnceBox<u32>; 3],
     /// 1 if the GPU has `power1_input` but no `power1_average`.
     power_file: AtomicUsize,
+    power_cap: power_cap::PowerCap,
     residency: throttle::Residency,
 }
 
@@ -123,6 +124,11 @@ impl AmdGpu {
 
     fn is_virtual_function(&self) -> bool {
         discover::is_virtual_function(&self.card, self.identity.pci.device_id)
+    }
+
+    /// The RX 6000 series: Navi 21 to 24.
+    fn is_rdna_2_card(&self) -> bool {
+        matches!(self.gfx_target(), 100_300..=100_302 | 100_304)
     }
 
     /// MI100 and later: gfx908, gfx90a, gfx94x and gfx95x.
@@ -175,21 +181,16 @@ impl Gpu for AmdGpu {
         caveats
     }
 
-    fn autosuspend_delay(&self) -> Option<Duration> {
-        let delay = self.card.autosuspend_delay(AUTOSUSPEND_DELAY)?;
-        // A compute process holds the GPU awake until it ends, and its work shows nowhere for free.
-        if self.has_compute_process() { None } else { Some(delay) }
+    fn rated_megahertz(&self) -> Option<(u32, u32)> {
+        // These cards' tables start at 500 MHz, and take the firmware ten messages to print.
+        if !self.is_rdna_2_card() {
+            return None;
+        }
+        Some((500, self.rated_clock(Clock::Graphics).ok()?.megahertz()))
     }
 
-    fn hash_activity(&self, hasher: &mut DefaultHasher) {
-        for file in ["mem_info_vram_used", "mem_info_gtt_used"] {
-            self.dir().number::<u64>(file).ok().hash(hasher);
-        }
-        self.platform.kfd_processes.pids().ok().hash(hasher);
-        for times in self.engine_times().unwrap_or_default() {
-            let engines = [times.graphics, times.encoder, times.decoder, times.jpeg];
-            (times.client, engines.map(|busy| busy.ticks)).hash(hasher);
-        }
+    fn autosuspend_delay(&self) -> Option<Duration> {
+        self.card.autosuspend_delay(AUTOSUSPEND_DELAY)
     }
 
     fn serial(&self) -> Result<String> {

@@ -15,7 +15,7 @@ use crate::{
         Busy, Bytes, EngineTimes, Error, Fallback, Percent, Process, ProcessUtilization, Result,
     },
     machine::{
-        procfs::{self, Client, Scan},
+        procfs::{self, Client, Scan, Search},
         remember,
     },
     util::time,
@@ -34,12 +34,6 @@ impl AmdGpu {
         self.platform.kfd_processes.memory(self.gpu_id()?)
     }
 
-    /// Whether any process has memory or a queue on the GPU. KFD also lists those that have only
-    /// opened it, as one that waits for events has.
-    pub(super) fn has_compute_process(&self) -> bool {
-        self.kfd_list().is_ok_and(|list| !list.users().is_empty())
-    }
-
     fn kfd_list(&self) -> Result<KfdList> {
         // HIP cannot use a GPU that has no node.
         if self.node.is_none() {
@@ -55,14 +49,17 @@ impl AmdGpu {
         }
     }
 
-    fn clients(&self, scan: &Scan) -> Result<Vec<Client>> {
-        Ok(self.platform.procfs.clients(scan, &self.device_nodes()?))
+    fn clients(&self) -> Result<Vec<Client>> {
+        // Monitors show their shares beside a list of processes, whose own search has found them.
+        let search = if self.measures_no_load { Search::Now } else { Search::Periodically };
+        let procfs = &self.platform.procfs;
+        Ok(procfs.clients(&*procfs.scan(search)?, &self.device_nodes()?))
     }
 }
 
 /// KFD's processes, by our pids. KFD gives the host's, which in a PID namespace match nothing, or
 /// the wrong process.
-fn kfd_processes(gpu: &AmdGpu) -> Result<KfdList> {
+fn kfd_processes(gpu: &AmdGpu, search: Search) -> Result<KfdList> {
     let procfs = &gpu.platform.procfs;
     let by_kernel_pid = || gpu.kfd_list().optional().map(Option::unwrap_or_default);
     if procfs.has_host_pids() {
@@ -73,7 +70,7 @@ fn kfd_processes(gpu: &AmdGpu) -> Result<KfdList> {
         }
         return Ok(list);
     }
-    let scan = procfs.scan()?;
+    let scan = procfs.scan(search)?;
     let outer_pids = scan.outer_pids();
     let mut list = KfdList::default();
     if outer_pids.is_empty() {
@@ -93,7 +90,7 @@ fn kfd_processes(gpu: &AmdGpu) -> Result<KfdList> {
 /// not be searched.
 fn compute_scan(gpu: &AmdGpu, kfd: &KfdList) -> Result<Arc<Scan>> {
     let procfs = &gpu.platform.procfs;
-    if kfd.is_whole { procfs.scan_of(&kfd.users()).map(Arc::new) } else { procfs.scan() }
+    if kfd.is_whole { procfs.scan_of(&kfd.users()).map(Arc::new) } else { procfs.scan(Search::Now) }
 }
 
 /// What fdinfo says of a process.
@@ -132,7 +129,7 @@ pub fn compute_memory(gpu: &AmdGpu, layout: Layout) -> Result<u64> {
     let possible = kfd.values().filter(|&&bytes| bytes <= layout.most_held);
     let mut sum = possible.fold(0, |sum, &bytes| u64::saturating_add(sum, bytes));
     if kfd.values().any(|&bytes| bytes > layout.most_held) {
-        let list = kfd_processes(gpu)?;
+        let list = kfd_processes(gpu, Search::Now)?;
         let drm = drm_processes(gpu, &*compute_scan(gpu, &list)?, layout.is_apu)?;
         for (pid, process) in list.processes {
             let from_fdinfo = drm.get(&pid).and_then(|process| process.bytes).unwrap_or(0);
@@ -145,12 +142,12 @@ pub fn compute_memory(gpu: &AmdGpu, layout: Layout) -> Result<u64> {
 }
 
 pub fn list(gpu: &AmdGpu) -> Result<Vec<Process>> {
-    let scan = gpu.platform.procfs.scan()?;
-    merge(gpu, kfd_processes(gpu)?, &scan)
+    let scan = gpu.platform.procfs.scan(Search::Now)?;
+    merge(gpu, kfd_processes(gpu, Search::Now)?, &scan)
 }
 
 pub fn compute_list(gpu: &AmdGpu) -> Result<Vec<Process>> {
-    let kfd = kfd_processes(gpu)?;
+    let kfd = kfd_processes(gpu, Search::Now)?;
     let scan = compute_scan(gpu, &kfd)?;
     let mut processes = merge(gpu, kfd, &scan)?;
     processes.retain(|process| process.compute);
@@ -214,7 +211,7 @@ fn busy_time(client: &Client, engines: &[&str]) -> Busy {
 }
 
 pub fn engine_times(gpu: &AmdGpu) -> Result<Vec<EngineTimes>> {
-    let clients = gpu.clients(&*gpu.platform.procfs.scan()?)?;
+    let clients = gpu.clients()?;
     if clients.iter().any(|client| client.info.is_early_format()) {
         return Err(Error::NotSupported);
     }
@@ -234,7 +231,7 @@ pub fn early_utilization(gpu: &AmdGpu) -> Result<Vec<ProcessUtilization>> {
     if gpu.has_busy_times.load(Relaxed) {
         return Err(Error::NotSupported);
     }
-    let clients = gpu.clients(&*gpu.platform.procfs.scan()?)?;
+    let clients = gpu.clients()?;
     if !clients.iter().any(|client| client.info.is_early_format()) {
         gpu.has_busy_times.store(!clients.is_empty(), Relaxed);
         return Err(Error::NotSupported);
@@ -272,5 +269,5 @@ pub fn occupancy(gpu: &AmdGpu) -> Result<Vec<(u32, Percent)>> {
         let held = gpu.platform.kfd_processes.occupied_units(process.kernel_pid, gpu_id).ok()?;
         Some((pid, Percent::of(held, units.into()).ok()?))
     };
-    Ok(kfd_processes(gpu)?.processes.into_iter().filter_map(share).collect())
+    Ok(kfd_processes(gpu, Search::Periodically)?.processes.into_iter().filter_map(share).collect())
 }

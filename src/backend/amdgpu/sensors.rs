@@ -107,6 +107,7 @@ pub fn power_limit(gpu: &AmdGpu, limit: Limit) -> Result<Power> {
     let (_, hwmon) = gpu.power_sensor();
     gpu.limits.power_limit(limit, |limit| {
         hwmon.power(match limit {
+            Limit::Current if gpu.is_rdna_2_card() => return gpu.power_cap.get(hwmon),
             Limit::Current => "power1_cap",
             Limit::Default => "power1_cap_default",
             Limit::Min => "power1_cap_min",

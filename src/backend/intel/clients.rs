@@ -82,19 +82,8 @@ fn nodes(gpu: &Intel) -> Result<Vec<String>> {
 }
 
 /// The pids that have the GPU open. Finding them wakes nothing.
-pub fn users(gpu: &Intel) -> Result<Vec<u32>> {
-    Ok(gpu.procfs.users(&*gpu.procfs.scan()?, &nodes(gpu)?))
-}
-
-/// Searches the machine for clients if the driver may have a new one. Each open node holds a
-/// reference to the driver's module (`drm_stub_open`). So does each shared buffer, on any of the
-/// driver's GPUs, which is why the count is no sign of work in itself.
-pub fn find_new(gpu: &Intel) {
-    let Ok(count) = gpu.card.pci.dir.number("driver/module/refcnt") else { return };
-    let before = gpu.module_references.lock().replace(count);
-    if before.is_some_and(|before| before != count) && gpu.procfs.search_now().is_err() {
-        *gpu.module_references.lock() = before;
-    }
+fn users(gpu: &Intel, search: Search) -> Result<Vec<u32>> {
+    Ok(gpu.procfs.users(&*gpu.procfs.scan(search)?, &nodes(gpu)?))
 }
 
 /// Whether this very process has the GPU open.
@@ -104,8 +93,8 @@ pub fn is_open_here(gpu: &Intel) -> Result<bool> {
 }
 
 /// The connections as they are now. On xe this wakes the GPU.
-pub fn read(gpu: &Intel) -> Result<Connections> {
-    let scan = gpu.procfs.scan()?;
+pub fn read(gpu: &Intel, search: Search) -> Result<Connections> {
+    let scan = gpu.procfs.scan(search)?;
     let descriptors = gpu.procfs.descriptors(&scan, &nodes(gpu)?);
     // Before Linux 5.19 i915 writes nothing there, so all that is known is the pid.
     let bare = descriptors.iter().filter(|(_, _, info)| info.is_bare());
@@ -135,20 +124,20 @@ pub fn read(gpu: &Intel) -> Result<Connections> {
 /// gone since.
 pub fn asleep(gpu: &Intel) -> Result<Connections> {
     if !gpu.driver.everything_wakes {
-        return read(gpu);
+        return read(gpu, Search::Now);
     }
-    let users = procfs::limit_search(Search::Nowhere, || users(gpu))?;
+    let users = users(gpu, Search::Never)?;
     let last = gpu.last_connections.lock().clone();
     Ok(last.iter().copied().filter(|connection| users.contains(&connection.pid)).collect())
 }
 
 pub fn processes(gpu: &Intel) -> Result<Vec<Process>> {
-    Ok(owners(gpu, &read(gpu)?))
+    Ok(owners(gpu, &read(gpu, Search::Now)?))
 }
 
 pub fn processes_asleep(gpu: &Intel) -> Result<Vec<Process>> {
     let mut processes = owners(gpu, &asleep(gpu)?);
-    for pid in users(gpu)? {
+    for pid in users(gpu, Search::Now)? {
         if processes.iter().all(|process| process.pid != pid) {
             processes.push(Process { pid, memory: None, compute: false, graphics: true });
         }
@@ -190,7 +179,7 @@ pub fn engine_times(gpu: &Intel) -> Result<Vec<EngineTimes>> {
             jpeg: video,
         })
     };
-    Ok(read(gpu)?.iter().filter_map(times).collect())
+    Ok(read(gpu, Search::Periodically)?.iter().filter_map(times).collect())
 }
 
 #[cfg(test)]

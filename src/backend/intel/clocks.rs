@@ -72,7 +72,7 @@ pub fn highest(gpu: &Intel, clock: Clock) -> Result<Frequency> {
 }
 
 /// Whether a tile runs faster than it does at rest. That is no measure of load, but there may be some.
-pub fn is_raised(gpu: &Intel, tiles: &[Gt]) -> bool {
+fn is_raised(gpu: &Intel, tiles: &[Gt]) -> bool {
     tiles.iter().any(|tile| {
         let resting = gpu.driver.resting_clocks.iter().filter_map(|file| tile.number(file).ok());
         resting.max().is_some_and(|resting| actual_of(gpu, tile).is_ok_and(|now| now > resting))

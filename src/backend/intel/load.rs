@@ -6,21 +6,17 @@
 
 use std::{
     collections::BTreeMap,
-    sync::atomic::{AtomicBool, Ordering::Relaxed},
     time::{Duration, Instant},
 };
 
 use super::{
     Intel,
     clients::{self, Connection, Connections, has_run},
-    clocks, gt, pmu,
+    gt, pmu,
 };
 use crate::{
     gpu::{Busy, Engine, Error, Fallback, Percent, Result},
-    machine::{
-        procfs::{self, Search},
-        runtime_pm,
-    },
+    machine::{procfs::Search, runtime_pm},
     util::{ForkLocal, time, window::Window},
 };
 
@@ -32,8 +28,6 @@ pub struct Windows {
     pub pmu: pmu::Pmu,
     counted: Window<pmu::Counts, [Option<Percent>; 2]>,
     visible: Window<Usage, [Visible; 2]>,
-    /// Whether the clock was raised when the load was last told without seeing any work.
-    is_unexplained: AtomicBool,
     last_look: ForkLocal<Option<Look>>,
 }
 
@@ -111,8 +105,8 @@ fn connections(gpu: &Intel, gts: &[gt::Gt]) -> Result<Connections> {
             was_down
         }
     };
-    let search = if was_down { Search::Nowhere } else { Search::Everywhere };
-    procfs::limit_search(search, || clients::read(gpu))
+    let search = if was_down { Search::Never } else { Search::Now };
+    clients::read(gpu, search)
 }
 
 fn sample(gpu: &Intel) -> Result<Usage> {
@@ -214,29 +208,10 @@ pub fn utilization(gpu: &Intel, engine: Engine) -> Result<Percent> {
     if !counters_first && let Some(percent) = counted(gpu, work) {
         return Ok(percent);
     }
-    if work == Work::Shaders
-        && matches!(visible, Visible::AtLeast(Percent::ZERO) | Visible::Unknown)
-    {
-        note_clock(gpu);
-    }
     match visible {
         Visible::AtLeast(percent) => Ok(percent),
         _ => Err(Error::NotSupported),
     }
-}
-
-fn note_clock(gpu: &Intel) -> bool {
-    let is_raised = gt::tiles(gpu).is_ok_and(|tiles| clocks::is_raised(gpu, &tiles));
-    gpu.load.is_unexplained.store(is_raised, Relaxed);
-    is_raised
-}
-
-/// Whether another user may be at work, so that the GPU is not to be left alone as an idle one.
-/// xe's clock restarts the sleep timer, so it is read only while it was last found raised.
-pub fn may_hide_work(gpu: &Intel) -> bool {
-    gpu.load.is_unexplained.load(Relaxed)
-        && runtime_pm::is_asleep(&gpu.card.pci.dir) == Ok(false)
-        && note_clock(gpu)
 }
 
 /// What to tell the user, if the figure may leave out some work.

@@ -4,7 +4,7 @@ use super::{Intel, clients, clients::Connection};
 use crate::{
     backend::intel::query::DeviceMemory,
     gpu::{Error, Fallback, Memory, Result},
-    machine::runtime_pm,
+    machine::{procfs::Search, runtime_pm},
 };
 
 /// The address window onto device memory.
@@ -79,12 +79,12 @@ fn size_and_use(gpu: &Intel, answer: Option<DeviceMemory>) -> Result<(u64, Optio
 
 pub fn pool(gpu: &Intel) -> Result<Memory> {
     if gpu.is_integrated() {
-        return system_pool(gpu, &clients::read(gpu)?);
+        return system_pool(gpu, &clients::read(gpu, Search::Now)?);
     }
     let (total, used) = size_and_use(gpu, query(gpu)?)?;
     match used {
         Some(used) => Ok(Memory::new(total, used)),
-        None => Ok(Memory::new(total, on_device(&clients::read(gpu)?))),
+        None => Ok(Memory::new(total, on_device(&clients::read(gpu, Search::Now)?))),
     }
 }
 

@@ -14,7 +14,6 @@ mod query;
 mod sensors;
 
 use std::{
-    hash::{DefaultHasher, Hash},
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -39,8 +38,6 @@ pub(crate) struct Intel {
     last_connections: ForkLocal<clients::Connections>,
     last_query: ForkLocal<Option<memory::Query>>,
     last_nodes: ForkLocal<Option<(Instant, Vec<String>)>>,
-    /// The driver's count when clients were last looked for.
-    module_references: ForkLocal<Option<u64>>,
 }
 
 pub fn discover(machine: &Machine, _: &Request) -> Result<Found> {
@@ -59,7 +56,6 @@ pub fn discover(machine: &Machine, _: &Request) -> Result<Found> {
             last_connections: Default::default(),
             last_query: Default::default(),
             last_nodes: Default::default(),
-            module_references: Default::default(),
         };
         Some(pci_card::beneath(gpu, card, driver.name))
     };
@@ -114,23 +110,8 @@ impl Gpu for Intel {
 
     fn autosuspend_delay(&self) -> Option<Duration> {
         let delay = self.card.autosuspend_delay(self.driver.sleep_delay)?;
-        if load::may_hide_work(self) {
-            return None;
-        }
         // A program that uses the GPU itself must see its own allocations at once.
         if clients::is_open_here(self).ok()? { None } else { Some(delay) }
-    }
-
-    fn hash_activity(&self, hasher: &mut DefaultHasher) {
-        clients::find_new(self);
-        clients::users(self).ok().hash(hasher);
-        if !self.driver.everything_wakes {
-            self.clock(Clock::Graphics).map(Frequency::megahertz).ok().hash(hasher);
-            for it in clients::read(self).unwrap_or_default().iter() {
-                let times = [it.shaders(), it.video].map(|busy| busy.map(|busy| busy.ticks));
-                (it.id, it.device_memory, it.system_memory, times).hash(hasher);
-            }
-        }
     }
 
     fn memory(&self) -> Result<Memory> {

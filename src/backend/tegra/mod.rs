@@ -7,11 +7,7 @@ pub(crate) mod nvmap;
 mod rail;
 mod thermal;
 
-use std::{
-    hash::{DefaultHasher, Hash},
-    sync::Arc,
-    time::Duration,
-};
+use std::sync::Arc;
 
 pub use discover::discover;
 use once_cell::race::OnceBox;
@@ -31,9 +27,6 @@ pub const SUPPORT: super::support::Support = super::support::Support {
     redact_file: |name, contents, _| nvmap::redact(name, contents),
     ..super::support::Support::NONE
 };
-
-/// How long `nvgpu` waits before it cuts an idle GPU's power, for when sysfs does not say.
-const AUTOSUSPEND_DELAY: Duration = Duration::from_millis(500);
 
 struct Tegra {
     identity: Identity,
@@ -132,6 +125,7 @@ impl Gpu for Tegra {
             // Reading `load` restarts the timer. The clock's file wakes nothing, but keeps its last
             // rate while the GPU has no power.
             Reading::Utilization(Engine::Graphics) | Reading::Clock(Clock::Graphics) => Cost::Wakes,
+            Reading::EngineTimes => Cost::Absent,
             // The thermal zones, the rail monitor, the fan and the memory are other devices.
             _ => Cost::Free,
         }
@@ -147,21 +141,6 @@ impl Gpu for Tegra {
 
     fn is_asleep(&self) -> Result<bool> {
         runtime_pm::is_asleep(&self.device)
-    }
-
-    fn autosuspend_delay(&self) -> Option<Duration> {
-        // Thor has no such file, and no `load` that could keep it awake.
-        if !self.device.says("railgate_enable", "1") {
-            return None;
-        }
-        runtime_pm::autosuspend_delay(&self.device, AUTOSUSPEND_DELAY)
-    }
-
-    fn hash_activity(&self, hasher: &mut DefaultHasher) {
-        self.devfreq.number::<u64>("cur_freq").ok().hash(hasher);
-        runtime_pm::suspended_time(&self.device).ok().hash(hasher);
-        // Buffers are system memory, so a new one shows here. Smaller changes are the system's own.
-        (self.procfs.meminfo("MemAvailable").unwrap_or(0) >> 24).hash(hasher);
     }
 
     fn serial(&self) -> Result<String> {

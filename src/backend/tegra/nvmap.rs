@@ -4,7 +4,10 @@ use std::collections::BTreeMap;
 
 use crate::{
     gpu::{Bytes, Error, Fallback, Memory, Process, Result},
-    machine::{Dir, procfs::Procfs},
+    machine::{
+        Dir,
+        procfs::{Procfs, Search},
+    },
 };
 
 pub fn memory(procfs: &Procfs) -> Result<Memory> {
@@ -25,7 +28,7 @@ pub fn processes(root: &Dir, procfs: &Procfs) -> Result<Vec<Process>> {
         }
         // PyTorch's out-of-memory message asserts that there is a list, so give the pids at least.
         _ => {
-            let scan = procfs.scan()?;
+            let scan = procfs.scan(Search::Now)?;
             let users = scan.holders.iter().filter(|(_, holder)| holder.has_open(super::is_node));
             users.map(|(&pid, _)| (pid, None)).collect()
         }

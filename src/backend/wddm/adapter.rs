@@ -1,10 +1,6 @@
 //! One GPU, as the graphics kernel knows it.
 
-use std::{
-    hash::{DefaultHasher, Hash},
-    sync::Arc,
-    time::Duration,
-};
+use std::{sync::Arc, time::Duration};
 
 use once_cell::race::OnceBox;
 
@@ -285,9 +281,9 @@ impl Gpu for Adapter {
         Some(IDLE_TIMEOUT)
     }
 
-    fn hash_activity(&self, hasher: &mut DefaultHasher) {
-        self.memory().ok().map(|memory| memory.used.0).hash(hasher);
-        load::sample(self).ok().map(|sample| sample.running_times).hash(hasher);
+    fn work_count(&self) -> Option<u64> {
+        // The scheduler books every process's time.
+        Some(load::sample(self).ok()?.running_times.into_iter().fold(0, u64::wrapping_add))
     }
 
     fn memory(&self) -> Result<Memory> {

@@ -68,7 +68,6 @@ pub fn write(path: &Path, cuda_limit: Option<Duration>) -> Outcome {
             copy(&|| _ = system.machine.root.has(node));
         }
         copy(&|| drop((gpu.name(), gpu.topology(gpu), gpu.caveats())));
-        copy(&|| gpu.settle());
         copy(&|| drop(gpu.all_readings()));
         for reading in gpu.all_readings() {
             copy(&|| gpu.touch(reading));

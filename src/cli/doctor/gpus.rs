@@ -58,7 +58,6 @@ fn found(gpu: &Device, unlisted: Option<&str>, settings: &Settings) -> Gpu {
         }),
     };
     let read = |(name, take): (_, readings::Take)| {
-        gpu.settle();
         let (value, files) = with_sources(take);
         let sources = files.iter().map(|file| file.display().to_string()).collect();
         ReadingReport {

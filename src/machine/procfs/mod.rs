@@ -4,7 +4,6 @@ mod namespace;
 mod table;
 
 use std::{
-    cell::Cell,
     collections::BTreeMap,
     sync::Arc,
     time::{Duration, Instant},
@@ -19,41 +18,18 @@ use crate::{
     util::{ForkLocal, text, time},
 };
 
-/// The least time between two brief searches, so that one call makes only one.
-const BRIEF_PAUSE: Duration = Duration::from_millis(100);
 /// The most time between two whole searches under [`Search::Periodically`].
-const LONGEST_PERIODIC_PAUSE: Duration = Duration::from_millis(1500);
+const LONGEST_PAUSE: Duration = Duration::from_millis(1500);
 
-thread_local! {
-    /// This thread's [`Search`].
-    static SEARCH: Cell<usize> = const { Cell::new(0) };
-}
-
-/// Where a scan looks for processes that have opened a GPU since the last one.
-#[derive(Clone, Copy)]
+/// When a scan looks for processes that have opened a GPU since the last one. That takes a system
+/// call for each process, and more for those that have run. The first scan of all always looks.
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Search {
-    /// In every process. That takes a system call for each, and more for those that have run.
-    Everywhere = 0,
-    /// Everywhere as often as that takes half a percent of a CPU, and briefly in between.
-    Periodically = 1,
-    /// In a few: those that have just started, and then the others in turn.
-    Briefly = 2,
-    Nowhere = 3,
-}
-
-/// Runs reads whose cost must not grow with the number of processes. Their scans give the holders
-/// that are already known, and those that `search` finds. Only the first scan of all is still whole.
-pub fn limit_search<T>(search: Search, read: impl FnOnce() -> T) -> T {
-    /// A limit that a panic left in place would keep this thread's lists stale for ever.
-    struct Restore(usize);
-    impl Drop for Restore {
-        fn drop(&mut self) {
-            SEARCH.set(self.0);
-        }
-    }
-    let before = Restore(SEARCH.get());
-    SEARCH.set(before.0.max(search as usize));
-    read()
+    Now,
+    /// As often as takes half a percent of a CPU.
+    Periodically,
+    /// The holders that are already known are enough.
+    Never,
 }
 
 pub struct Procfs {
@@ -67,7 +43,6 @@ struct State {
     table: Option<Table>,
     /// The last whole scan, and until when it is shared.
     latest: Option<(Instant, Arc<Scan>)>,
-    next_brief_search: Option<Instant>,
     next_periodic_search: Option<Instant>,
 }
 
@@ -164,7 +139,7 @@ impl Procfs {
     pub fn name(&self, pid: u32) -> Result<String> {
         let folder = match Namespace::of(&self.dir).depth {
             0 => pid,
-            _ => self.scan()?.holders.get(&pid).ok_or(Error::NotFound)?.folder,
+            _ => self.scan(Search::Now)?.holders.get(&pid).ok_or(Error::NotFound)?.folder,
         };
         let process = self.dir.join(folder.to_string());
         let invoked = process.bytes("cmdline", |bytes| {
@@ -179,36 +154,18 @@ impl Procfs {
 
     /// A recent scan. One is shared for a moment, so that all GPUs' lists come from one scan on a
     /// crowded machine, and are as good as fresh on a quiet one.
-    pub fn scan(&self) -> Result<Arc<Scan>> {
+    pub fn scan(&self, search: Search) -> Result<Arc<Scan>> {
         let state = &mut *self.state.lock();
-        let (search, start) = (SEARCH.get(), time::now());
-        if let Some((expiry, scan)) = &state.latest
-            && start < *expiry
-        {
-            return Ok(scan.clone());
-        }
-        let is_whole = search == Search::Everywhere as usize
-            || search == Search::Periodically as usize && state.next_periodic_search <= Some(start);
-        if !is_whole
-            && state.latest.is_some()
-            && let Some(table) = &mut state.table
-        {
-            if search != Search::Nowhere as usize && state.next_brief_search <= Some(start) {
-                table.update_briefly()?;
-                state.next_brief_search = Some(time::now() + BRIEF_PAUSE);
-            }
-            return Ok(Arc::new(table.scan(|_| true)));
-        }
-        self.search(state)
-    }
-
-    /// Brings the next scans up to date, whatever their limit: for when a driver has a new client.
-    pub fn search_now(&self) -> Result<()> {
-        self.search(&mut self.state.lock()).map(drop)
-    }
-
-    fn search(&self, state: &mut State) -> Result<Arc<Scan>> {
         let start = time::now();
+        if let (Some((expiry, scan)), Some(table)) = (&state.latest, &state.table) {
+            if start < *expiry {
+                return Ok(scan.clone());
+            }
+            let is_due = state.next_periodic_search <= Some(start);
+            if search == Search::Never || search == Search::Periodically && !is_due {
+                return Ok(Arc::new(table.scan(|_| true)));
+            }
+        }
         let namespace = Namespace::of(&self.dir);
         // The host may have mounted another `/proc`.
         state.table.take_if(|table| table.namespace != namespace);
@@ -217,7 +174,7 @@ impl Procfs {
         table.update_all()?;
         let scan = Arc::new(table.scan(|_| true));
         state.latest = Some((time::shared_until(start), scan.clone()));
-        let pause = (time::since(start) * 200).min(LONGEST_PERIODIC_PAUSE);
+        let pause = (time::since(start) * 200).min(LONGEST_PAUSE);
         state.next_periodic_search = Some(start + pause);
         Ok(scan)
     }

@@ -7,28 +7,19 @@
 
 use std::{
     collections::BTreeMap,
-    ops::RangeInclusive,
     time::{Duration, Instant},
 };
 
 use super::{Holder, NodeTest, Scan, drm_name, namespace::Namespace};
 use crate::{
     gpu::{Error, Fallback, Result},
-    machine::{Dir, access_log, drm, noting_faults},
+    machine::{Dir, drm, noting_faults},
     os::changes,
     util::time,
 };
 
-/// A brief update takes up no further process after this many system calls.
-const BRIEF_CALLS: usize = 12;
-/// It passes over a process that would take it past this many.
-const MOST_BRIEF_CALLS: usize = 40;
-/// The system calls for a process before its descriptors: the stamp and the listing.
-const CALLS_TO_LIST: usize = 5;
 /// How many processes are kept that were asked about by pid and never listed.
 const MOST_UNLISTED: usize = 1024;
-/// Up to this many new pids are tried one by one.
-const FEW_PIDS: u32 = 8;
 
 pub struct Table {
     proc: Dir,
@@ -39,12 +30,6 @@ pub struct Table {
     holders: BTreeMap<u32, (u32, Holder)>,
     /// How many processes the last listing had.
     listed: usize,
-    /// What [`births`](Self::births) gave when new processes were last looked for.
-    births: Option<u128>,
-    /// The folders that have appeared since the last whole update and are still unread, oldest first.
-    new: Vec<u32>,
-    /// The next brief update goes on downwards from here.
-    cursor: u32,
 }
 
 #[derive(Default)]
@@ -66,9 +51,6 @@ impl Table {
             processes: BTreeMap::new(),
             holders: BTreeMap::new(),
             listed: 0,
-            births: None,
-            new: Vec::new(),
-            cursor: u32::MAX,
         }
     }
 
@@ -82,11 +64,10 @@ impl Table {
     }
 
     pub fn update_all(&mut self) -> Result<()> {
-        self.list(self.births())?;
-        self.new.clear();
+        self.list()?;
         let folders: Vec<u32> = self.processes.keys().copied().collect();
         for folder in folders {
-            self.update(folder, usize::MAX)?;
+            self.update(folder)?;
         }
         Ok(())
     }
@@ -100,73 +81,23 @@ impl Table {
             if self.processes.entry(folder).or_default().shared_until > Some(start) {
                 continue;
             }
-            self.update(folder, usize::MAX)?;
+            self.update(folder)?;
             self.processes.entry(folder).or_default().shared_until =
                 Some(time::shared_until(start));
         }
         Ok(())
     }
 
-    /// Spends a few dozen system calls: on new processes first, and then on the others in turn,
-    /// from the youngest.
-    pub fn update_briefly(&mut self) -> Result<()> {
-        let births = self.births();
-        if let Some(pids) = self.few_new_pids(births) {
-            self.forget_unlisted();
-            // Threads take pids too, but have no such clock.
-            self.new.extend(pids.filter(|&pid| changes::cpu_time(pid).is_some()));
-            self.births = births;
-        } else if births.is_none() || births != self.births {
-            self.list(births)?;
-        }
-        let mut calls = 0;
-        for _ in 0..self.processes.len() + self.new.len() {
-            if calls >= BRIEF_CALLS {
-                break;
-            }
-            let Some(folder) = self.new.pop().or_else(|| self.next_in_turn()) else { break };
-            calls += self.update(folder, MOST_BRIEF_CALLS - CALLS_TO_LIST - calls)?;
-        }
-        Ok(())
-    }
-
-    /// The pids given out since the last look, if it is cheaper to try each than to list `/proc`,
-    /// for which the kernel takes a microsecond a process.
-    fn few_new_pids(&self, births: Option<u128>) -> Option<RangeInclusive<u32>> {
-        if !self.namespace.is_live || self.namespace.depth > 0 {
-            return None;
-        }
-        let (before, now) = (u32::try_from(self.births?).ok()?, u32::try_from(births?).ok()?);
-        if now > before && now - before <= FEW_PIDS { Some(before + 1..=now) } else { None }
-    }
-
     /// Without a listing, nothing else would take out the processes that have ended.
     fn forget_unlisted(&mut self) {
-        if self.processes.len() + self.new.len() > self.listed + MOST_UNLISTED {
+        if self.processes.len() > self.listed + MOST_UNLISTED {
             self.processes.retain(|_, entry| entry.inode.is_some());
             self.holders.retain(|folder, _| self.processes.contains_key(folder));
-            self.new.clear();
         }
-    }
-
-    fn next_in_turn(&mut self) -> Option<u32> {
-        let below = self.processes.range(..self.cursor).next_back();
-        self.cursor = *below.or_else(|| self.processes.last_key_value())?.0;
-        Some(self.cursor)
-    }
-
-    /// A number that changes when a process starts.
-    fn births(&self) -> Option<u128> {
-        if !self.namespace.is_live {
-            return self.proc.change_time(".").map(|time| time.as_nanos());
-        }
-        // The last field is the pid that our namespace gave out last.
-        let last_pid = |text: &str| Ok(text.rsplit(' ').next().and_then(|pid| pid.parse().ok()));
-        access_log::unrecorded(|| self.proc.parse("loadavg", last_pid)).ok()?
     }
 
     /// Adds the processes that have started, unread, and takes out those that have ended.
-    fn list(&mut self, births: Option<u128>) -> Result<()> {
+    fn list(&mut self) -> Result<()> {
         let mut listed = Vec::new();
         for (name, inode) in self.proc.inodes().optional()?.unwrap_or_default() {
             if let Some(folder) = name.to_str().and_then(|name| name.parse::<u32>().ok()) {
@@ -177,11 +108,6 @@ impl Table {
         let is_listed = |folder: u32| listed.binary_search_by_key(&folder, |entry| entry.0).is_ok();
         self.processes.retain(|&folder, _| is_listed(folder));
         self.holders.retain(|&folder, _| is_listed(folder));
-        // Those with another inode are added again below.
-        self.new.retain(|folder| {
-            let inode = self.processes.get(folder).and_then(|entry| entry.inode);
-            inode.is_some_and(|inode| listed.binary_search(&(*folder, inode)).is_ok())
-        });
         for &(folder, inode) in &listed {
             let entry = self.processes.entry(folder).or_default();
             if entry.inode == Some(inode) {
@@ -191,10 +117,8 @@ impl Table {
             // reason to read every process: one that has taken over a pid has another CPU time.
             let read = if self.namespace.is_live { entry.read } else { None };
             *entry = Entry { inode: Some(inode), read, shared_until: None };
-            self.new.push(folder);
-            self.cursor = u32::MAX;
         }
-        (self.listed, self.births) = (listed.len(), births);
+        self.listed = listed.len();
         Ok(())
     }
 
@@ -207,17 +131,16 @@ impl Table {
         }
     }
 
-    /// Reads a process if it may have changed and has at most `limit` descriptors. It gives about
-    /// how many system calls that took.
-    fn update(&mut self, folder: u32, limit: usize) -> Result<usize> {
+    /// Reads a process if it may have changed.
+    fn update(&mut self, folder: u32) -> Result<()> {
         let last = self.processes.get(&folder).and_then(|entry| entry.read);
         if last.is_some_and(|(pid, stamp)| self.stamp(folder, pid) == Some(stamp)) {
-            return Ok(1);
+            return Ok(());
         }
         self.processes.entry(folder).or_default().read = None;
         let Some(pid) = self.namespace.pid(&self.proc, folder) else {
             self.holders.remove(&folder);
-            return Ok(1);
+            return Ok(());
         };
         // It comes first, so that a change while the process is read shows the next time.
         let stamp = self.stamp(folder, pid);
@@ -228,12 +151,9 @@ impl Table {
             // It is another user's, or has just exited. Our rights may change, so it is tried again.
             Err(_) => {
                 self.holders.remove(&folder);
-                return Ok(2);
+                return Ok(());
             }
         };
-        if names.len() > limit {
-            return Ok(CALLS_TO_LIST);
-        }
         let (holder, met_fault) = noting_faults(|| self.holder(folder, &descriptors, &names));
         if holder.drm.is_empty() && holder.others.is_empty() {
             self.holders.remove(&folder);
@@ -243,7 +163,7 @@ impl Table {
         if !met_fault {
             self.processes.entry(folder).or_default().read = stamp.map(|stamp| (pid, stamp));
         }
-        Ok(CALLS_TO_LIST + names.len())
+        Ok(())
     }
 
     /// The GPUs' nodes among a process's descriptors.

@@ -10,7 +10,7 @@ use super::{
     sampler::{Job, Sampling},
 };
 use crate::{
-    gpu::{Draw, Energy, Error, Fallback, Power, Reading, Result},
+    gpu::{Draw, Energy, Error, Fallback, Power, Reading, Result, Value},
     util::{ForkLocal, time},
 };
 
@@ -163,8 +163,16 @@ impl Device {
             && !meter.is_paused.load(Relaxed)
             && !meter.has_old_count.load(Relaxed);
         let is_old = !was_following && self.0.readings.is_as_last_read(Reading::EnergyCounter);
+        // A GPU that is being reset gives other callers its last figures, which are no measurement.
+        let read = |reading| match previous {
+            Some(_) => self.0.readings.try_read(reading),
+            None => self.0.readings.read(reading),
+        };
         let counter = || {
-            let count = self.0.readings.energy_counter()?.microjoules();
+            let Value::EnergyCounter(count) = read(Reading::EnergyCounter)? else {
+                return Err(Error::NotSupported);
+            };
+            let count = count.microjoules();
             // xe gives 0 when its firmware does not answer, and then goes on counting.
             if count == 0 && matches!(previous, Some(Source::Counter { count: 1.., .. })) {
                 return Err(Error::Unavailable);
@@ -172,7 +180,10 @@ impl Device {
             let range = self.gpu().energy_range().optional()?;
             Ok(Source::Counter { count, range: range.map(Energy::microjoules) })
         };
-        let power = || self.derive(|| self.0.readings.power(Draw::Any)).map(Source::Power);
+        let power = || match self.derive(|| read(Reading::Power(Draw::Any)))? {
+            Value::Power(power) => Ok(Source::Power(power)),
+            _ => Err(Error::NotSupported),
+        };
         // A meter keeps to its first source, so that no time is counted twice.
         let source = match previous {
             Some(Source::Counter { .. }) => counter(),
@@ -186,6 +197,11 @@ impl Device {
             }
             // The total so far still holds.
             Err(Error::Unavailable | Error::NotSupported) if previous.is_some() => {}
+            // If it comes back, its counter has restarted, whatever it gives as last read.
+            Err(Error::Lost) if matches!(previous, Some(Source::Counter { .. })) => {
+                meter.has_old_count.store(true, Relaxed);
+                return Err(Error::Lost);
+            }
             Err(error) => return Err(error),
         }
         Ok(())

@@ -177,14 +177,6 @@ impl Device {
         let _ = self.0.readings.read(reading);
     }
 
-    /// Brings the sleep rules' own look at the GPU up to date, so that the files which that reads
-    /// are not taken for the next reading's.
-    pub(crate) fn settle(&self) {
-        if self.gpu().is_asleep() == Ok(false) {
-            self.0.readings.check_idle();
-        }
-    }
-
     /// Carries on from the same GPU in an earlier discovery, so that it is not woken a second time.
     pub(crate) fn inherit(&self, earlier: &Device) {
         // Another board of the same model may have taken the slot.

@@ -8,11 +8,11 @@ use std::{
 
 use super::Device;
 use crate::{
-    gpu::{Busy, Engine, EngineTimes, Error, Fallback, Load, Percent, ProcessUtilization, Result},
-    machine::{
-        fdinfo,
-        procfs::{self, Search},
+    gpu::{
+        Busy, Cost, Engine, EngineTimes, Error, Fallback, Load, Percent, ProcessUtilization,
+        Reading, Result,
     },
+    machine::fdinfo,
     util::{time, window::Window},
 };
 
@@ -95,11 +95,6 @@ impl Device {
     /// cores that it holds. The first call may take 0.1 s.
     #[doc(alias = "nvmlDeviceGetProcessUtilization")]
     pub fn process_utilization(&self) -> Result<Vec<ProcessUtilization>> {
-        // Monitors show this beside a list of processes, whose own search has found them.
-        procfs::limit_search(Search::Periodically, || self.busy_processes())
-    }
-
-    fn busy_processes(&self) -> Result<Vec<ProcessUtilization>> {
         if let Some(measured) = self.0.readings.process_utilization().optional()? {
             return Ok(measured);
         }
@@ -157,13 +152,11 @@ impl Device {
             JPEG => None,
             _ => self.0.readings.utilization(Engine::Video).optional()?,
         };
-        if block == Some(Percent::ZERO) {
+        let has_times = self.gpu().cost(Reading::EngineTimes) != Cost::Absent;
+        if block == Some(Percent::ZERO) || has_times && self.0.readings.is_unused() {
             return Ok(measured(Percent::ZERO));
         }
-        let search =
-            if self.0.readings.is_unused() { Search::Nowhere } else { Search::Periodically };
-        let read = || self.shares(&self.0.windows.video, &[ENCODER, DECODER, JPEG]);
-        let shares = procfs::limit_search(search, read).optional()?;
+        let shares = self.shares(&self.0.windows.video, &[ENCODER, DECODER, JPEG]).optional()?;
         match shares {
             Some(shares)
                 if block.is_none() || shares.total(ENCODER) + shares.total(DECODER) > 0 =>

@@ -10,11 +10,11 @@ use crate::gpu::{
 };
 
 impl Device {
-    /// A temperature. On a sleeping GPU it is the one last read.
+    /// A temperature. On a sleeping GPU it is the one last read, which stands for 30 s if it is warm.
     ///
     /// # Errors
     ///
-    /// [`Error::NotSupported`] without that sensor, and on a sleeping GPU that has never been read
+    /// [`Error::NotSupported`] without that sensor, and on a sleeping GPU that has none to give
     /// and [may not be woken](crate::Settings::with_waking).
     #[doc(alias = "nvmlDeviceGetTemperature")]
     pub fn temperature(&self, sensor: Sensor) -> Result<Celsius> {

@@ -1,29 +1,29 @@
 //! The sleep rules, through which every reading of a back end goes.
 //!
 //! - A sleeping GPU is not read. Its load, clocks, power and fans are 0, and the rest is as last read.
-//! - If something is asked for that was never read, the GPU is woken for it, once.
+//! - If something is asked for that was never read, the GPU is woken for it, once. So it is for a
+//!   warm temperature that has grown old.
+//! - A GPU that is waking or being reset gives what was last read, or is waited for.
 //! - Each sensor read restarts the driver's autosuspend timer, so a monitor would keep an idle GPU
-//!   awake for ever. Such a GPU's readings are therefore served from the cache until the timer has
-//!   had time to run out, or something that is free to read shows that work has started.
+//!   awake for ever. While a GPU is proven idle, its readings are therefore served from the cache.
 
-use std::{
-    hash::{DefaultHasher, Hasher},
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 
 use crate::{
     gpu::*,
-    machine::{
-        Dir, noting_faults, power_supply,
-        procfs::{Search, limit_search},
-    },
-    util::{ForkLocal, log::log, time, window},
+    machine::{Dir, access_log, noting_faults, power_supply},
+    util::{ForkLocal, log::log, time, waits, window},
 };
 
 /// How often a GPU that is in use is checked for having become idle.
 const IDLE_CHECK: Duration = Duration::from_secs(1);
 /// The kernel rounds long timers up to a second, and suspending takes time.
 const SUSPEND_MARGIN: Duration = Duration::from_secs(2);
+/// For how long a figure that may have changed stands in for one that cannot be read.
+const RECENT: Duration = Duration::from_secs(30);
+/// How long a GPU that is waking or being reset is waited for.
+const PATIENCE: Duration = Duration::from_secs(3);
+const RETRY_PAUSE: Duration = Duration::from_millis(50);
 /// How long a GPU is taken to be awake after a read that restarted its autosuspend timer. Timers
 /// run for a good part of a second at least, and this covers a monitor's round of sensors.
 const STILL_AWAKE: Duration = Duration::from_millis(2);
@@ -42,24 +42,32 @@ struct State {
     cache: Vec<Entry>,
     /// The readings that met a passing fault since the GPU was found idle. That tells nothing of what it has.
     failed: Vec<Reading>,
-    was_woken: bool,
+    woken_at: Option<Instant>,
+    /// A GPU that has once outlasted our patience is not waited for again: it may never answer.
+    has_waited_in_vain: bool,
     /// Until when the GPU is known to be present and awake.
     awake_until: Option<Instant>,
     /// Present while the GPU is being left alone to fall asleep.
     idle: Option<Idle>,
-    /// When `idle` is next brought up to date.
+    /// The GPU's [`work_count`](Gpu::work_count) at the last check.
+    work_count: Option<u64>,
     next_idle_check: Option<Instant>,
-    /// The hash of the signs of work when all processes were last searched for the GPU's clients.
-    searched_at: Option<u64>,
 }
 
 #[derive(Clone, Copy)]
 struct Idle {
     autosuspend_delay: Duration,
-    /// The hash of the signs of work when the GPU was found idle.
-    activity: u64,
     /// When we last restarted the autosuspend timer.
     last_read: Instant,
+}
+
+impl Idle {
+    /// When the cache is given up on a GPU that has not fallen asleep. It outlasts the timer
+    /// several times, so that the reads of a few monitors still leave a gap that is long enough.
+    fn expiry(self) -> Instant {
+        let delay = self.autosuspend_delay;
+        self.last_read + (delay * 3).min(RECENT).max(delay) + SUSPEND_MARGIN
+    }
 }
 
 #[derive(Clone)]
@@ -67,8 +75,19 @@ struct Entry {
     reading: Reading,
     /// The last value that it gave. `None` if it has only ever been `NotSupported`.
     value: Option<Value>,
+    read_at: Instant,
     /// Whether it was read since the GPU was found idle, and so may be served again.
     is_current: bool,
+}
+
+impl Entry {
+    /// Whether it is a temperature from which a sleeping GPU must have cooled by now.
+    fn has_cooled(&self) -> bool {
+        let Some(Value::Temperature(last)) = self.value else { return false };
+        // The hotspot and the memory are warmer than the edge even at rest.
+        let warm = if self.reading == Reading::Temperature(Sensor::Gpu) { 50 } else { 60 };
+        last.degrees() > warm && time::since(self.read_at) > RECENT
+    }
 }
 
 macro_rules! readings_under_the_rules {
@@ -101,7 +120,6 @@ impl SleepRules {
         *state = earlier;
         // While the GPU was gone, its files were missing too.
         state.cache.retain(|entry| entry.value.is_some());
-        state.searched_at = None;
         state.end_idle();
     }
 
@@ -109,8 +127,39 @@ impl SleepRules {
         self.read_derived(reading, reading, &|| reading.take(&*self.gpu))
     }
 
+    /// As [`read`](Self::read), but a GPU that will not answer just now is [`Error::Unavailable`].
+    pub fn try_read(&self, reading: Reading) -> Result<Value> {
+        self.attempt(reading, reading, &|| reading.take(&*self.gpu))
+    }
+
     /// A reading that `derive` works out from the back end's `source`, and so costs what that does.
     pub fn read_derived(
+        &self,
+        reading: Reading,
+        source: Reading,
+        derive: &dyn Fn() -> Result<Value>,
+    ) -> Result<Value> {
+        let deadline = time::now() + PATIENCE;
+        loop {
+            let result = self.attempt(reading, source, derive);
+            if result != Err(Error::Unavailable) || !self.gpu.cost(source).wakes() {
+                return result;
+            }
+            let mut state = self.state.lock();
+            let recent = state.find(reading).filter(|entry| time::since(entry.read_at) <= RECENT);
+            if let Some(last) = recent.and_then(|entry| entry.value.clone()) {
+                return Ok(last);
+            }
+            state.has_waited_in_vain |= time::now() > deadline;
+            if state.has_waited_in_vain {
+                return result;
+            }
+            drop(state);
+            waits::pause(RETRY_PAUSE)?;
+        }
+    }
+
+    fn attempt(
         &self,
         reading: Reading,
         source: Reading,
@@ -145,7 +194,7 @@ impl SleepRules {
         let is_known_awake = self.has_just_answered();
         let was_idle = self.state.lock().idle.is_some();
         if is_known_awake || !self.gpu.is_asleep()? {
-            self.check_idle();
+            access_log::unrecorded(|| self.check_idle());
             if let Some(result) = self.state.lock().current(reading) {
                 return result;
             }
@@ -156,6 +205,10 @@ impl SleepRules {
                 return self.read_asleep(reading, source);
             }
             let (result, met_fault) = noting_faults(read);
+            // A card in a reset, which is `Unavailable`, can read as all ones too.
+            if result == Err(Error::NotSupported) && self.gpu.has_fallen_off_the_bus() {
+                return Err(Error::Lost);
+            }
             // It may have fallen asleep just before the read.
             let may_be_asleep =
                 result == Err(Error::Unavailable) || is_known_awake && result.is_err();
@@ -184,13 +237,31 @@ impl SleepRules {
             Reading::Processes => self.processes_asleep().map(Value::Processes),
             _ => Err(Error::NotSupported),
         };
-        fresh.or_try(|| {
-            if self.state.lock().find(reading).is_none() && self.gpu.has(source)? {
-                self.wake_once();
-            }
-            let last = self.state.lock().find(reading).and_then(|entry| entry.value.clone());
-            last.ok_or(Error::NotSupported)
-        })
+        fresh.or_try(|| self.as_last_read(reading, source))
+    }
+
+    fn as_last_read(&self, reading: Reading, source: Reading) -> Result<Value> {
+        let (last, woken_at) = {
+            let state = self.state.lock();
+            (state.find(reading).cloned(), state.woken_at)
+        };
+        let may_wake = match last {
+            Some(last) if !last.has_cooled() => return last.value.ok_or(Error::NotSupported),
+            // A wake that brought no new temperature is not repeated at once.
+            Some(_) => woken_at.is_none_or(|moment| time::since(moment) > RECENT / 2),
+            None if self.gpu.has(source)? => woken_at.is_none(),
+            None => return Err(Error::NotSupported),
+        };
+        // It may also have finished waking since it was found asleep.
+        if self.gpu.is_waking() || !self.gpu.is_asleep()? {
+            return Err(Error::Unavailable);
+        }
+        if may_wake {
+            self.wake_and_read();
+        }
+        let state = self.state.lock();
+        let last = state.find(reading).filter(|entry| !entry.has_cooled());
+        last.and_then(|entry| entry.value.clone()).ok_or(Error::NotSupported)
     }
 
     /// Whether a reading would now be one from before the GPU fell asleep.
@@ -209,9 +280,9 @@ impl SleepRules {
     }
 
     /// Wakes the GPU and reads all that it will later give as last read, unless that is not allowed.
-    fn wake_once(&self) {
+    fn wake_and_read(&self) {
         let Some(root) = &self.wake_on else { return };
-        if self.state.lock().was_woken || power_supply::is_on_battery(root) {
+        if power_supply::is_on_battery(root) {
             return;
         }
         log!(
@@ -224,10 +295,8 @@ impl SleepRules {
             return;
         }
         self.refresh_all();
-        // The next reading will find the GPU idle, and is to be a cheap one.
-        self.activity_of_all();
         // Only now, so that a thread that asks meanwhile reads too and does not go without.
-        self.state.lock().was_woken = true;
+        self.state.lock().woken_at = Some(time::now());
     }
 
     /// Reads all that a sleeping GPU gives as last read.
@@ -241,13 +310,18 @@ impl SleepRules {
         }
     }
 
-    /// Runs a setter on a GPU that is awake.
-    pub fn change<T>(&self, change: impl FnOnce(&dyn Gpu) -> Result<T>) -> Result<T> {
+    /// Runs a setter on a GPU that is awake. One that is waking or being reset is waited for.
+    pub fn change<T>(&self, change: impl Fn(&dyn Gpu) -> Result<T>) -> Result<T> {
         // Setters read before they write, and on recent kernels only a write wakes the GPU.
         if self.gpu.is_asleep()? {
             let _ = self.gpu.wake();
         }
-        let result = change(&*self.gpu);
+        let deadline = time::now() + PATIENCE;
+        let mut result = change(&*self.gpu);
+        while matches!(result, Err(Error::Unavailable)) && time::now() < deadline {
+            time::sleep(RETRY_PAUSE);
+            result = change(&*self.gpu);
+        }
         self.state.lock().end_idle();
         if matches!(result, Err(Error::NotSupported)) {
             return Err(if self.gpu.is_lost() { Error::Lost } else { Error::NotSupported });
@@ -259,85 +333,48 @@ impl SleepRules {
         result
     }
 
-    /// Starts, continues or ends the time for which the GPU is left alone.
-    pub fn check_idle(&self) {
-        let start = time::now();
-        let previous = {
+    /// Starts, continues or ends the time for which the GPU is left alone. It is idle if no work
+    /// is under way, and none has ended since the last check. An idle GPU is checked at each read.
+    fn check_idle(&self) {
+        let now = time::now();
+        let (idle, is_due) = {
             let mut state = self.state.lock();
-            if state.next_idle_check.is_some_and(|next| start < next) {
-                return;
+            let is_due = state.next_idle_check <= Some(now);
+            if is_due {
+                state.next_idle_check = Some(now + IDLE_CHECK);
             }
-            state.next_idle_check = Some(start + IDLE_CHECK);
-            state.idle
+            (state.idle, is_due)
         };
-        let Some(autosuspend_delay) = self.gpu.autosuspend_delay() else {
-            return self.state.lock().set_idle(None);
+        let delay = match idle {
+            _ if is_due => self.gpu.autosuspend_delay(),
+            Some(idle) => Some(idle.autosuspend_delay),
+            None => return,
         };
-        if let Some(idle) = previous
-            && start < idle.last_read + idle.autosuspend_delay + SUSPEND_MARGIN
-        {
-            if idle.activity != limit_search(Search::Briefly, || self.activity()) {
-                return self.state.lock().set_idle(None);
+        let count = delay.and_then(|_| self.gpu.work_count());
+        let mut state = self.state.lock();
+        match delay {
+            Some(autosuspend_delay) if count.is_some() && count == state.work_count => {
+                if state.idle.is_none_or(|idle| now >= idle.expiry()) {
+                    state.set_idle(Some(Idle { autosuspend_delay, last_read: now }));
+                }
             }
-            return self.look_for_work_soon(start);
+            _ => {
+                state.set_idle(None);
+                state.work_count = count;
+                state.next_idle_check = Some(now + IDLE_CHECK);
+            }
         }
-        // The signs of work may take a scan of `/proc`, so they are never asked of a busy GPU.
-        let is_busy = limit_search(Search::Nowhere, || self.is_busy());
-        // A load of 0 leaves out new clients, but reading it can show the back end signs of them.
-        if is_busy || self.gpu.autosuspend_delay().is_none() {
-            return self.state.lock().set_idle(None);
-        }
-        let last_read = time::now();
-        let idle = Idle { autosuspend_delay, activity: self.activity_of_all(), last_read };
-        self.state.lock().set_idle(Some(idle));
-        self.look_for_work_soon(last_read);
     }
 
-    /// Looks again as soon as that costs no more than 2% of a CPU. The last look began at `start`.
-    fn look_for_work_soon(&self, start: Instant) {
-        let pause = (time::since(start) * 50).min(IDLE_CHECK / 2);
-        self.state.lock().next_idle_check = Some(start + pause);
-    }
-
-    fn activity(&self) -> u64 {
-        let mut hasher = DefaultHasher::new();
-        self.gpu.hash_activity(&mut hasher);
-        hasher.finish()
-    }
-
-    /// The signs of work with every client among them. The machine is searched for new clients only
-    /// if some sign has changed since the last search, as opening a GPU wakes it or takes memory.
-    fn activity_of_all(&self) -> u64 {
-        let searched_at = self.state.lock().searched_at;
-        if let Some(last) = searched_at
-            && last == limit_search(Search::Nowhere, || self.activity())
-        {
-            return last;
-        }
-        let activity = self.activity();
-        self.state.lock().searched_at = Some(activity);
-        activity
-    }
-
-    /// Whether the GPU is asleep or being left alone, and so has no client that has yet to be found.
+    /// Whether the GPU is asleep or proven idle.
     pub fn is_unused(&self) -> bool {
         match self.gpu.is_asleep() {
             Ok(false) => {
-                self.check_idle();
+                access_log::unrecorded(|| self.check_idle());
                 self.state.lock().idle.is_some()
             }
             is_asleep => is_asleep == Ok(true),
         }
-    }
-
-    fn is_busy(&self) -> bool {
-        [Engine::Graphics, Engine::Video].into_iter().any(|engine| {
-            match noting_faults(|| window::in_background(|| self.gpu.utilization(engine))) {
-                (Ok(busy), _) => busy > Percent::ZERO,
-                // A GPU whose load cannot be read just now may well be at work.
-                (Err(error), met_fault) => met_fault || error == Error::Unavailable,
-            }
-        })
     }
 }
 
@@ -381,12 +418,12 @@ impl State {
             // Any other failure may pass, and says nothing of what the GPU has.
             Err(_) => return,
         };
-        let is_current = self.idle.is_some();
+        let (read_at, is_current) = (time::now(), self.idle.is_some());
         match self.cache.iter_mut().find(|entry| entry.reading == reading) {
             // One garbled read must not take away what a sleeping GPU will be asked for.
             Some(entry) if value.is_none() => entry.is_current = is_current,
-            Some(entry) => *entry = Entry { reading, value, is_current },
-            None => self.cache.push(Entry { reading, value, is_current }),
+            Some(entry) => *entry = Entry { reading, value, read_at, is_current },
+            None => self.cache.push(Entry { reading, value, read_at, is_current }),
         }
     }
 
@@ -401,6 +438,7 @@ impl State {
     /// Makes the next reading of an awake GPU start afresh.
     fn end_idle(&mut self) {
         self.set_idle(None);
+        self.work_count = None;
         self.next_idle_check = None;
         self.awake_until = None;
     }

@@ -114,6 +114,7 @@ pub struct Hardware {
     pub(crate) now: Duration,
     /// `joules` when the firmware's energy counter was last 0. Negative if that was before time 0.
     pub(crate) counter_start: f64,
+    pub(crate) interrupts: u64,
     pub(crate) idle_time: Duration,
     pub(crate) fan_turns: f64,
     /// Whether `power/control` is "on".
@@ -123,6 +124,8 @@ pub struct Hardware {
     pub(crate) returns_at: Duration,
     last_busy: Duration,
     asleep_since: Option<Duration>,
+    /// When the resume that another program has begun will end.
+    resumes_at: Option<Duration>,
     last_draw: f64,
 }
 
@@ -150,6 +153,7 @@ impl Hardware {
             // A machine that has been up for a while: 1 kJ short of a multiple of 2^18 J, so that
             // the 32-bit counters soon wrap.
             counter_start: 1000.0 - 20.0 * 262_144.0,
+            interrupts: 0,
             idle_time: Duration::from_secs(1000),
             fan_turns: 0.0,
             is_sleep_forbidden: false,
@@ -157,6 +161,7 @@ impl Hardware {
             returns_at: Duration::ZERO,
             last_busy: Duration::ZERO,
             asleep_since: None,
+            resumes_at: None,
             last_draw: 0.0,
         }
     }
@@ -182,15 +187,39 @@ impl Hardware {
         self.asleep_since.is_some_and(|since| self.now < since + SUSPEND_TIME)
     }
 
-    /// Whether nothing but the driver's timer keeps the GPU awake.
-    pub fn may_sleep(&self) -> bool {
+    pub fn is_resuming(&self) -> bool {
+        self.resumes_at.is_some()
+    }
+
+    pub fn time_asleep(&self) -> Duration {
+        self.asleep_since.map_or(Duration::ZERO, |since| self.now.saturating_sub(since))
+    }
+
+    /// Whether anything holds a runtime PM reference at the instant that someone looks. A full load
+    /// is one long job. A lesser one is short jobs, and every look falls between two of them.
+    pub(crate) fn is_held(&self) -> bool {
         // kfd_process.c, kfd_bind_process_to_device: a KFD process holds the GPU until it ends.
         let has_kfd_process =
             self.board.model.is_amdgpu() && self.job.is_some_and(|job| job.api == Api::Compute);
-        // amdgpu_fence.c: so does each unfinished fence. amdgpu_drv.c,
-        // amdgpu_runtime_idle_check_display: and a connected display.
-        let is_held = has_kfd_process || self.load() > 0 || self.has_display || self.is_resetting;
-        self.board.autosuspend.is_some() && !is_held && !self.is_sleep_forbidden
+        // amdgpu_fence.c and xe_sched_job.c: so does each unfinished job. amdgpu_dm.c: and a display.
+        has_kfd_process || self.load() == 100 || self.has_display || self.is_sleep_forbidden
+    }
+
+    /// Whether nothing but the driver's timer keeps the GPU awake.
+    pub fn may_sleep(&self) -> bool {
+        self.board.autosuspend.is_some()
+            && !self.is_held()
+            && self.load() == 0
+            && !self.is_resetting
+    }
+
+    /// Another program opens the device node, and closes it when the GPU has resumed.
+    pub fn open_and_close(&mut self) {
+        if !self.is_asleep() {
+            self.resume();
+        } else if !self.is_resuming() {
+            self.resumes_at = Some(self.now + self.board.resume_time);
+        }
     }
 
     /// In percent.
@@ -254,13 +283,15 @@ impl Hardware {
 
     /// Resumes the GPU for one of its users, and restarts its timer.
     pub(crate) fn resume(&mut self) {
-        self.asleep_since = None;
+        (self.asleep_since, self.resumes_at) = (None, None);
         self.last_busy = self.last_busy.max(self.now);
     }
 
     /// `pm_runtime_get_sync`, and then `pm_runtime_put_autosuspend`, for the use of a file.
     pub(crate) fn wake(&mut self, file: &str) {
-        if self.is_asleep() {
+        if let Some(end) = self.resumes_at {
+            (self.returns_at, self.last_busy) = (end, end);
+        } else if self.is_asleep() {
             self.woken_by.push(file.to_owned());
             self.returns_at = self.now + self.board.resume_time;
             self.last_busy = self.returns_at;
@@ -283,6 +314,10 @@ impl Hardware {
     }
 
     pub(crate) fn advance_to(&mut self, end: Duration) {
+        if let Some(resumed) = self.resumes_at.filter(|&moment| moment <= end) {
+            self.run_until(resumed);
+            self.resume();
+        }
         if !self.may_sleep() {
             self.asleep_since = None;
             self.last_busy = self.last_busy.max(end);
@@ -311,6 +346,8 @@ impl Hardware {
             return;
         }
         let busy = span * self.load() / 100;
+        // amdgpu_fence.c and xe_ring_ops.c: a job raises one when it ends.
+        self.interrupts += u64::from(!busy.is_zero() && self.load() < 100);
         self.idle_time += span - busy;
         self.fan_turns += f64::from(self.fan_rpm()) / 60.0 * span.as_secs_f64();
         if let Some(job) = &mut self.job {

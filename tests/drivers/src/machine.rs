@@ -128,6 +128,8 @@ impl Machine {
         let Some(file) = self.tree.find(path).filter(|file| file.is_writable) else {
             return if path.exists() { Some(fail(libc::EACCES)) } else { None };
         };
+        // fs/open.c, do_truncate: opening it with O_TRUNC sets even a sysfs file's times.
+        std::fs::File::create(path).unwrap();
         let gpu = &mut self.gpus[file.slot];
         let text = String::from_utf8_lossy(bytes);
         let result = if &*file.name == "power/control" {
@@ -161,6 +163,8 @@ impl Machine {
         self.last_pid += 1;
         let (pid, gpu) = (self.last_pid, &mut self.gpus[slot]);
         gpu.resume();
+        // Its memory is cleared and mapped by jobs.
+        gpu.interrupts += 1;
         gpu.job = Some(Job { pid, api, load, memory: gpu.board.memory / 8, busy: Duration::ZERO });
         let (tree, folder) = (&mut self.tree, format!("proc/{pid}"));
         tree.slot = slot;
@@ -180,6 +184,7 @@ impl Machine {
         let gpu = &mut self.gpus[slot];
         let job = gpu.job.as_mut().expect("a job is running");
         job.load = load;
+        gpu.interrupts += 1;
         if load > 0 {
             gpu.resume();
         }
@@ -189,6 +194,7 @@ impl Machine {
         if let Some(job) = self.gpus[slot].job.take() {
             // amdgpu_kms.c, amdgpu_driver_postclose_kms; xe_device.c, xe_file_close.
             self.gpus[slot].resume();
+            self.gpus[slot].interrupts += 1;
             self.tree.remove(&format!("proc/{}", job.pid));
             kfd::remove_process(&mut self.tree, job.pid);
         }

@@ -34,6 +34,13 @@ pub fn probe(gpu: &Hardware, tree: &mut Tree, driver: &str) -> Folders {
     tree.put(&device, "numa_node", -1);
     tree.put(&device, "local_cpulist", "0-1");
     tree.put(&device, "uevent", format_args!("DRIVER={driver}\nPCI_SLOT_NAME={address}"));
+    // pci-sysfs.c, irq_show: with MSI-X it names the legacy line. kernel/irq/irqdesc.c has the counts.
+    let vector = 100 + gpu.slot;
+    tree.put(&device, "irq", 16);
+    tree.put("sys/kernel/irq/16", "per_cpu_count", "0,0");
+    tree.put(&device, &format!("msi_irqs/{vector}"), "msix");
+    tree.live_as(&format!("sys/kernel/irq/{vector}/per_cpu_count"), "pci/interrupts", false);
+    tree.own(&format!("sys/kernel/irq/{vector}"));
     runtime_pm::probe(tree, &device);
     tree.link(&format!("{device}/driver"), &format!("sys/bus/pci/drivers/{driver}"));
     tree.link(&format!("{device}/subsystem"), "sys/bus/pci");
@@ -85,6 +92,7 @@ pub fn show(gpu: &mut Hardware, name: &str) -> io::Result<Vec<u8>> {
             gpu.wake(name);
             Ok(Vec::new())
         }
+        "pci/interrupts" => line(format_args!("7,{}", gpu.interrupts)),
         "pci/status" => line(if gpu.has_display { "connected" } else { "disconnected" }),
         "pci/enabled" => line(if gpu.has_display { "enabled" } else { "disabled" }),
         "pci/current_link_speed" | "pci/current_link_width" | "pci/max_link_width" => {

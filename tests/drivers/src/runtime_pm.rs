@@ -12,6 +12,8 @@ pub fn probe(tree: &mut Tree, device: &str) {
         device,
         &[
             "power/runtime_status",
+            // With CONFIG_PM_ADVANCED_DEBUG, as in Debian's kernels.
+            "power/runtime_usage",
             "power/autosuspend_delay_ms",
             "power/runtime_active_time",
             "power/runtime_suspended_time",
@@ -21,6 +23,8 @@ pub fn probe(tree: &mut Tree, device: &str) {
 
 pub fn show(gpu: &Hardware, name: &str) -> io::Result<Vec<u8>> {
     match name {
+        "power/runtime_usage" => line(u8::from(gpu.is_held() || gpu.is_resuming())),
+        "power/runtime_status" if gpu.is_resuming() => line("resuming"),
         "power/runtime_status" if gpu.is_suspending() => line("suspending"),
         "power/runtime_status" if gpu.is_asleep() => line("suspended"),
         "power/runtime_status" => line("active"),

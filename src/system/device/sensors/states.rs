@@ -51,6 +51,9 @@ impl Device {
     }
 
     fn clock_range(&self, clock: Clock) -> Result<Range> {
+        if let (Clock::Graphics, Some(range)) = (clock, self.gpu().rated_megahertz()) {
+            return Ok(range);
+        }
         let levels = self.supported_clocks(clock).optional()?.unwrap_or_default();
         Ok(match levels[..] {
             [highest, .., lowest] => (lowest.megahertz(), highest.megahertz()),

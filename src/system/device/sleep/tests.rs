@@ -2,7 +2,6 @@
 #![allow(clippy::disallowed_types, reason = "nothing here forks")]
 
 use std::{
-    hash::Hash,
     rc::Rc,
     sync::{Arc, Mutex, MutexGuard},
 };
@@ -25,18 +24,19 @@ struct Hardware {
     wakes: u32,
     status_reads: u32,
     load: u64,
-    allocations: u32,
+    finished_jobs: u64,
+    lacks_proof: bool,
+    /// Until when it refuses its sensors.
+    reset_ends: Option<Instant>,
     is_garbled: bool,
     is_unplugged: bool,
     presence_checks: u32,
     /// Sensor reads that met it asleep. On many kernels each would have woken it.
     reads_asleep: u32,
-    /// How long the signs of work take to read.
+    /// How long the count of work takes to read.
     look_takes: Duration,
     /// Whether the load reads 0, as an Arc's does when it is that of a client not yet found.
     hides_load: bool,
-    /// Whether the last read of the load found signs of such work.
-    is_unexplained: bool,
 }
 
 impl Hardware {
@@ -50,6 +50,9 @@ impl Fake {
         let mut hardware = self.hardware.lock().unwrap();
         if hardware.is_asleep() {
             hardware.reads_asleep += 1;
+            return Err(Error::Unavailable);
+        }
+        if hardware.reset_ends > Some(time::now()) {
             return Err(Error::Unavailable);
         }
         hardware.last_use = Some(time::now());
@@ -94,18 +97,17 @@ impl Gpu for Fake {
     }
 
     fn autosuspend_delay(&self) -> Option<Duration> {
-        if self.hardware.lock().unwrap().is_unexplained { None } else { Some(DELAY) }
+        Some(DELAY)
     }
 
-    fn hash_activity(&self, hasher: &mut DefaultHasher) {
+    fn work_count(&self) -> Option<u64> {
         let hardware = self.hardware.lock().unwrap();
         time::sleep(hardware.look_takes);
-        (hardware.allocations, hardware.is_asleep()).hash(hasher);
+        if hardware.load > 0 || hardware.lacks_proof { None } else { Some(hardware.finished_jobs) }
     }
 
     fn utilization(&self, _: Engine) -> Result<Percent> {
-        let mut hardware = self.sensor()?;
-        hardware.is_unexplained = hardware.hides_load && hardware.load > 0;
+        let hardware = self.sensor()?;
         Percent::new(if hardware.hides_load { 0 } else { hardware.load })
     }
 
@@ -145,14 +147,58 @@ fn a_monitor_wakes_a_gpu_once_follows_its_work_and_lets_it_sleep_again() {
 }
 
 #[test]
-fn work_on_an_idle_gpu_shows_at_once_if_it_leaves_a_sign_and_else_when_the_timer_is_over() {
-    for (allocations, seconds) in [(1, 1), (0, 8)] {
+fn work_on_an_idle_gpu_shows_at_once() {
+    let (rules, hardware) = start();
+    monitor(&rules, 3);
+    hardware.lock().unwrap().load = 80;
+    assert_eq!(rules.utilization(Engine::Graphics), Percent::new(80));
+}
+
+#[test]
+fn a_gpu_is_read_while_jobs_keep_ending_or_nothing_proves_it_idle() {
+    for lacks_proof in [false, true] {
         let (rules, hardware) = start();
-        monitor(&rules, 2);
-        hardware.lock().unwrap().load = 80;
-        hardware.lock().unwrap().allocations = allocations;
-        assert_eq!(monitor(&rules, seconds), (80, 80));
+        hardware.lock().unwrap().lacks_proof = lacks_proof;
+        for _ in 0..20 {
+            hardware.lock().unwrap().finished_jobs += u64::from(!lacks_proof);
+            monitor(&rules, 1);
+            assert_eq!(hardware.lock().unwrap().last_use, Some(time::now()));
+        }
     }
+}
+
+#[test]
+fn a_warm_temperature_stands_for_thirty_seconds() {
+    for may_wake in [true, false] {
+        let (mut rules, hardware) = start();
+        rules.wake_on.take_if(|_| !may_wake);
+        hardware.lock().unwrap().load = 76;
+        monitor(&rules, 1);
+        hardware.lock().unwrap().load = 0;
+        let after = |seconds| {
+            time::sleep(Duration::from_secs(seconds));
+            rules.temperature(Sensor::Gpu).map(Celsius::degrees)
+        };
+        let cooled = if may_wake { Ok(40) } else { Err(Error::NotSupported) };
+        assert_eq!([after(29), after(2), after(600)], [Ok(78), cooled, cooled]);
+        assert_eq!(hardware.lock().unwrap().wakes, u32::from(may_wake));
+    }
+}
+
+#[test]
+fn a_reset_is_waited_for_unless_there_is_a_recent_figure_or_it_has_no_end() {
+    let (rules, hardware) = start();
+    let reset_for = |seconds| {
+        let start = time::now();
+        hardware.lock().unwrap().reset_ends = Some(start + Duration::from_secs(seconds));
+        let load = rules.utilization(Engine::Graphics).map(Percent::get);
+        (load, time::since(start).as_secs())
+    };
+    hardware.lock().unwrap().load = 20;
+    assert_eq!([reset_for(2), reset_for(2)], [(Ok(20), 2), (Ok(20), 0)]);
+    time::sleep(Duration::from_secs(31));
+    let refused = Err(Error::Unavailable);
+    assert_eq!([reset_for(600), reset_for(600)], [(refused, 3), (refused, 0)]);
 }
 
 #[test]

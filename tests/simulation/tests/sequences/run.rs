@@ -21,15 +21,23 @@ use crate::{
 const SECOND: Duration = Duration::from_secs(1);
 /// No rate may be a mean over more than this.
 const LONGEST_WINDOW: Duration = Duration::from_secs(12);
+/// In degrees. A sleeping GPU may give a temperature above this for only so long.
+const WARM: f64 = 50.0;
+const WARM_STANDS_FOR: Duration = Duration::from_secs(30);
 
 /// What the present process has done with one board.
 #[derive(Default)]
 struct History {
     asked_at: HashMap<Query, Duration>,
     answered: HashSet<Query>,
+    /// When each query was last answered by a GPU that was in use, and so was really read.
+    read_at: HashMap<Query, Duration>,
+    /// Whether the last temperature that was read may be a warm one.
+    may_be_warm: bool,
     ledger: Option<Ledger>,
     wakes: usize,
-    /// Whether a fault may have spoilt the one wake.
+    has_met_fault: bool,
+    /// Whether a fault may have wasted the one wake.
     was_woken_in_vain: bool,
     /// Whether the driver was loaded anew, so that a limit "as last read" may be out of date.
     was_reloaded: bool,
@@ -133,6 +141,9 @@ impl Run {
             Step::Stop(length) => {
                 self.simulation.machine().advance(milliseconds(length));
                 self.account(if length >= 2000 { Sight::Stopped } else { Sight::Poor })?;
+                // Here the GPUs share one sampler, so a slow one makes the others' gap longer.
+                self.simulation.sample();
+                self.account(Sight::Poor)?;
             }
             Step::Job { gpu, api, load, length, pause } => {
                 self.start_job(gpu % count, api, load);
@@ -151,6 +162,14 @@ impl Run {
                 if self.gpu(slot, |gpu| gpu.is_plugged && gpu.board.model != Model::OrinNano) {
                     self.simulation.machine().set_display(slot, is_connected);
                     self.note_change(slot, SECOND);
+                }
+            }
+            Step::Waking { gpu } => {
+                let slot = gpu % count;
+                if self.gpu(slot, |gpu| gpu.is_plugged) {
+                    self.simulation.machine().gpus[slot].open_and_close();
+                    self.note_change(slot, Duration::ZERO);
+                    Query::ALL.iter().try_for_each(|&query| self.ask(slot, query))?;
                 }
             }
             Step::Battery(is_on_battery) => {
@@ -203,14 +222,8 @@ impl Run {
         if self.gpu(slot, |gpu| gpu.job.is_none()) {
             return;
         }
-        // On xe and nvgpu nothing that is cheap to read shows that a waiting process has begun to
-        // work, so a GPU that is being left to fall asleep is not seen to be busy until that ends.
-        let time_to_notice = self.gpu(slot, |gpu| match gpu.board.autosuspend {
-            Some(delay) if !gpu.board.model.is_amdgpu() => delay + 3 * SECOND,
-            _ => SECOND,
-        });
         self.simulation.machine().set_load(slot, load);
-        self.note_change(slot, time_to_notice);
+        self.note_change(slot, SECOND);
     }
 
     fn set_fault(&mut self, slot: usize, fault: Fault, is_on: bool) {
@@ -293,7 +306,10 @@ impl Run {
 
             if let [_, ..] = gpu.woken_by[slot.wakes_seen..] {
                 let files = &gpu.woken_by[slot.wakes_seen..];
-                slot.history.wakes += files.len();
+                // A warm temperature is worth a wake of its own.
+                let is_for_temperature = slot.history.may_be_warm && slot.history.wakes > 0;
+                slot.history.wakes += files.len() - usize::from(is_for_temperature);
+                slot.history.may_be_warm &= !is_healthy;
                 slot.history.was_woken_in_vain |= !is_healthy;
                 slot.wakes_seen = gpu.woken_by.len();
                 slot.unused_since = now;
@@ -303,7 +319,9 @@ impl Run {
                 );
                 ensure!(slot.history.wakes == 1, "sleep: {files:?} woke GPU {index} a second time");
             }
-            if !gpu.may_sleep() || !is_healthy {
+            slot.history.may_be_warm |= f64::from(gpu.celsius()) > WARM;
+            // Nothing proves a Jetson idle, so its load is always read.
+            if !gpu.may_sleep() || !is_healthy || gpu.board.model == Model::OrinNano {
                 slot.unused_since = now;
             } else if let Some(delay) = gpu.board.autosuspend {
                 // Time to see that it is idle, the timer, and as much again.
@@ -377,6 +395,8 @@ impl Run {
         }
         let asked_at = self.simulation.now();
         let (was_asleep, truth_before) = self.gpu(index, |gpu| (gpu.is_asleep(), query.truth(gpu)));
+        let (was_resuming, time_asleep) =
+            self.gpu(index, |gpu| (gpu.is_resuming(), gpu.time_asleep()));
         let result = query.ask(&device);
         // The reading is of this moment, and the sampler may let more time pass.
         self.account(if self.simulation.now() - asked_at > SECOND / 2 {
@@ -396,18 +416,42 @@ impl Run {
         if last_asked.is_none() {
             slot.unused_since = asked_at;
         }
+        let may_wake = self.may_wake && !self.is_on_battery && !history.was_woken_in_vain;
+        history.has_met_fault |= !is_healthy;
         match result {
+            Err(_)
+                if query == Query::Temperature
+                    && was_asleep
+                    && history.may_be_warm
+                    && !may_wake => {}
             Err(error) if is_healthy => {
                 ensure!(
                     !history.answered.contains(&query),
                     "readings: GPU {index}'s {query:?} has answered, and now gives {error:?}"
                 );
-                let may_wake = self.may_wake && !self.is_on_battery && !history.was_woken_in_vain;
-                let is_due = query.exists(gpu) == Some(true) && (may_wake || !was_asleep);
+                // A fault may have made the library give up waiting for this GPU.
+                let is_waited_for = was_resuming && !history.has_met_fault;
+                let is_due =
+                    query.exists(gpu) == Some(true) && (may_wake || !was_asleep || is_waited_for);
                 ensure!(!is_due, "readings: GPU {index} has {query:?}, but gives {error:?}");
+            }
+            Err(error) if gpu.is_resetting && !slot.is_stale => {
+                let age = history.read_at.get(&query).map(|&moment| asked_at - moment);
+                ensure!(
+                    age.is_none_or(|age| age > 20 * SECOND),
+                    "readings: GPU {index}'s {query:?} gives {error:?} during a reset"
+                );
             }
             Err(_) => {}
             Ok(value) => {
+                let is_old = time_asleep > WARM_STANDS_FOR && query == Query::Temperature;
+                ensure!(
+                    !is_old || value <= WARM,
+                    "readings: GPU {index} has slept, and is still at {value} degrees"
+                );
+                if is_healthy && !gpu.may_sleep() && asked_at >= slot.noticed_by {
+                    history.read_at.insert(query, asked_at);
+                }
                 ensure!(
                     query.exists(gpu) != Some(false),
                     "readings: GPU {index} has no {query:?}, but gives {value}"

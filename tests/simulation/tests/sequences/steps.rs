@@ -49,6 +49,10 @@ pub enum Step {
         gpu: usize,
         is_connected: bool,
     },
+    /// Another program wakes the GPU, and every query is asked meanwhile.
+    Waking {
+        gpu: usize,
+    },
     Battery(bool),
     Ask {
         gpu: usize,
@@ -140,6 +144,7 @@ fn ordinary_step(has_setters: bool) -> BoxedStrategy<Step> {
         3 => (gpu(), load()).prop_map(|(gpu, load)| SetLoad { gpu, load }),
         2 => gpu().prop_map(|gpu| EndJob { gpu }),
         1 => (gpu(), any::<bool>()).prop_map(|(gpu, is_connected)| Display { gpu, is_connected }),
+        2 => gpu().prop_map(|gpu| Waking { gpu }),
         1 => any::<bool>().prop_map(Battery),
         8 => (gpu(), query).prop_map(|(gpu, query)| Ask { gpu, query }),
         3 => (1..25u32, select(&[1000, 200, 4000][..]), prop::bool::weighted(0.2))
