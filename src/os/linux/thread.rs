@@ -155,8 +155,9 @@ fn leave_the_makers_cpu() {
 
 /// Whether the host's main thread has ended. It opens no file.
 pub fn has_main_ended() -> bool {
-    // The link is the main thread's.
+    // The link is the main thread's. It is also missing if the host has left `/proc` behind.
     fs::read_link("/proc/self/exe").is_err_and(|error| error.kind() == io::ErrorKind::NotFound)
+        && fs::metadata("/proc/self/task").is_ok()
 }
 
 /// Once the main thread has ended: whether all the host's others have too. Those that the kernel
