@@ -94,7 +94,7 @@ def nvidias(tmp_path):
 def test_every_export_with_bad_arguments(wine, show, tmp_path):
     abuse.write_calls(tmp_path)
     # The linker takes the name that the DLL was built under.
-    library = shutil.copy(NVML, tmp_path / "omnivml.dll")
+    library = shutil.copy(NVML, tmp_path / "nvidia_ml.dll")
     flags = ["-O0", f"-I{tmp_path}", '-DHIDE_SECOND_GPU="HIP_VISIBLE_DEVICES=0"', library]
     result = wine.run(compile_c(abuse.SOURCE, tmp_path / "abuse.exe", *flags), env=show())
     assert (result.stdout, own_lines(result.stderr)) == (f"{abuse.CALLS}\r\n", [])
@@ -127,7 +127,7 @@ def test_a_thread_samples_the_energy_and_outlives_a_shutdown(nvml, show):
 
 
 def test_a_host_that_calls_from_dllmain_does_not_hang(nvml, show, tmp_path):
-    library = tmp_path / "omnivml.dll"
+    library = tmp_path / "nvidia_ml.dll"
     shutil.copy(NVML, library)
     plug_in = compile_c(PLUG_IN, tmp_path / "plug_in.dll", library)
     script = f"""
