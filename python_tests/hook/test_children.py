@@ -50,9 +50,26 @@ def test_a_reader_finds_it_for_those_who_are_answered(python, radeon, zluda):
     python.install("meter", "unlisted")
     script = "import meter, unlisted; print(unlisted.call(meter.smi), unlisted.smi())"
     assert python.words(script) == ["absent", "absent"]
-    assert python.words(script, LD_LIBRARY_PATH=zluda) == ["1", "absent"]
+    assert python.words(script, LD_LIBRARY_PATH=zluda) == ["1", "1"]
     python.switch("enable", "unlisted")
     assert python.words(script) == ["1", "1"]
+
+
+def test_where_everyone_is_answered_every_caller_finds_nvidia_smi(python, radeon, zluda):
+    python.install("unlisted", code=WHICH)
+    script = (
+        "import unlisted; print(unlisted.which(), unlisted.smi(), smi('nvidia-smi -L', shell=True))"
+    )
+    assert python.words(script, LD_LIBRARY_PATH=zluda) == ["True", "1", "1"]
+    assert python.words(script, OMNIVML_GPUS="h100:2") == ["True", "2", "2"]
+
+
+def test_but_it_keeps_one_that_is_there(python, radeon, zluda, tmp_path):
+    write(tmp_path, {"own/nvidia-smi": "#!/bin/sh\necho own"})
+    (tmp_path / "own/nvidia-smi").chmod(0o755)
+    script = "import subprocess; subprocess.run('nvidia-smi', env={'PATH': 'own'})\n"
+    script += "subprocess.run('own/nvidia-smi')"
+    assert python.words(script, LD_LIBRARY_PATH=zluda) == ["own", "own"]
 
 
 def test_with_no_gpu_or_beside_nvidia_nothing_changes(python, machine, nvidia):

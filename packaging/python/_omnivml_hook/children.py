@@ -24,9 +24,9 @@ def changes(words: list[str], keywords: dict[str, Any]) -> dict[str, Any]:
 
     if keywords.get("shell") or os.path.basename(program) in _SEARCH_PATH:
         if re.search(r"(?<![\w/\\.-])nvidia-smi\b", " ".join(words)):
-            return _for_smi(variables, searches_path=True)
+            return _for_smi(None, variables)
     elif _is_smi(program):
-        return _for_smi(variables, searches_path=False)
+        return _for_smi(program, variables)
     elif module := wrappers.module_of_program(program):
         return _for_own_program(callers.named(module), variables)
     elif "-c" in words[:-1] and os.path.basename(program).lower().startswith("python"):
@@ -34,9 +34,9 @@ def changes(words: list[str], keywords: dict[str, Any]) -> dict[str, Any]:
     return {}
 
 
-def which_smi() -> str | None:
+def which_smi(is_on_path: bool) -> str | None:
     """Ours, or "" for a caller that must find none, or None to leave the answer to PATH."""
-    verdict = _decide(callers.find())
+    verdict = _decide_smi(callers.find(), is_missing=not is_on_path)
     if verdict is not None and verdict.is_shut_out:
         return ""
     if verdict is not None and verdict.is_answered and wheel.folder:
@@ -51,14 +51,18 @@ def _is_smi(program: str) -> bool:
     return os.path.basename(program).lower() in ("nvidia-smi", "nvidia-smi.exe")
 
 
-def _for_smi(variables: dict[str, str], searches_path: bool) -> dict[str, Any]:
-    verdict = _decide(callers.find())
+def _for_smi(program: str | None, variables: dict[str, str]) -> dict[str, Any]:
+    """`program` is None where a shell or the like will search PATH."""
+    name = program or wheel.SMI
+    folders = [""] if os.sep in name else os.get_exec_path(variables)
+    is_there = any(os.path.exists(os.path.join(folder, name)) for folder in folders)
+    verdict = _decide_smi(callers.find(), is_missing=not is_there)
     if verdict is not None and verdict.is_shut_out:
         return {"env": variables | _NO_GPU}
     if verdict is None or not verdict.is_answered or wheel.folder is None:
         return {}
     folder = os.path.join(wheel.folder, "bin")
-    if searches_path:
+    if program is None:
         return {"env": _prepend(folder, "PATH", variables)}
     return {"executable": os.path.join(folder, wheel.SMI)}
 
@@ -97,6 +101,14 @@ def _decide(caller: Caller) -> rule.Verdict | None:
     if is_monitor or switch.choice(caller.module) is not None:
         return rule.decide(caller)
     return None
+
+
+def _decide_smi(caller: Caller, is_missing: bool) -> rule.Verdict | None:
+    """Where everyone is answered, ours also stands in for an `nvidia-smi` that is missing."""
+    # Not on Windows, where SD.Next skips its set-up for ZLUDA if it finds one.
+    if is_missing and sys.platform != "win32" and situation.find().answers == "everyone":
+        return rule.decide(caller)
+    return _decide(caller)
 
 
 def _prepend(folder: str, name: str, variables: dict[str, str]) -> dict[str, str]:

@@ -90,7 +90,7 @@ def wrap_shutil(shutil: "Any") -> None:
     def wrapper(cmd: "Any", *arguments: "Any", **keywords: "Any") -> "Any":
         found = original(cmd, *arguments, **keywords)
         if isinstance(cmd, str) and cmd in ("nvidia-smi", "nvidia-smi.exe"):
-            ours = _attempt("children", "which_smi")
+            ours = _attempt("children", "which_smi", found is not None)
             if ours is not None:
                 return ours or None
         return found

@@ -28,8 +28,6 @@ ON_CUDA = {
     "xinference": True,
 }
 NEED_CUDA = [function_of(name) for name in listed("needs-cuda")]
-# These run nvidia-smi, which the wheel keeps off PATH under ZLUDA too.
-RUN_NVIDIA_SMI = {"accelerate", "flag_gems", "light_the_torch", "ramalama", "uv"}
 
 
 @pytest.mark.parametrize("probe", ON_CUDA)
@@ -55,9 +53,10 @@ def test_beside_rocm_pytorch_and_vllm_find_the_radeon_through_amdsmi(answers, ma
 
 @pytest.mark.parametrize("probe", ON_CUDA)
 @pytest.mark.parametrize("machine", ["zluda"])
-def test_under_zluda_nvml_answers_every_package(answers, machine, probe):
+def test_under_zluda_every_package_is_answered(answers, machine, probe):
     before = answers("probes", machine, "without")[probe]
-    expected = before if probe in RUN_NVIDIA_SMI else ON_CUDA[probe]
+    # uv is compiled, and looks for nvidia-smi on PATH.
+    expected = before if probe == "uv" else ON_CUDA[probe]
     assert answers("probes", machine, "wheel")[probe] == expected
 
 
