@@ -4,7 +4,7 @@ KERNEL ?= 6.12
 
 .PHONY: kernel-test kernel-install
 kernel-test: all
-	PYTHON=$(PYTHON) tests/kernel/run --kernel $(KERNEL) --jobs $(JOBS) $(SCENES)
+	PYTHON=$(PYTHON) tests/kernel/run --kernel $(KERNEL) --dist $(DIST) --jobs $(JOBS) $(SCENES)
 
 prepare-downloads: kernel-install
 kernel-install:

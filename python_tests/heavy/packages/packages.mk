@@ -15,7 +15,7 @@ $(STAGE)/conda/installed:
 
 package-lint: $(STAGE)/conda/installed
 	$(WITH_PACKAGE_TOOLS) actionlint
-	$(WITH_PACKAGE_TOOLS) shellcheck packaging/*.sh .ci/run .ci/steps/*
+	$(WITH_PACKAGE_TOOLS) shellcheck packaging/*.sh .ci/run .ci/behind .ci/steps/* tests/kernel/run
 	$(WITH_PACKAGE_TOOLS) cargo deny --locked check licenses bans sources
 
 # The Windows packages take the build that the Wine tests run, which saves a second one.

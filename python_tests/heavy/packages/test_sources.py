@@ -12,6 +12,7 @@ from installed import (
     DOCUMENTS,
     MEMORY,
     ON_MACHINE,
+    PYNVML_JOB,
     SMI_JOB,
     VERSION,
     Environment,
@@ -137,6 +138,29 @@ def test_cargo_install_from_git_adds_nvidia_smi_when_asked(tmp_path, repository)
     assert names(root / "bin") == {"omnivml", "nvidia-smi"}
     check_omnivml_run(root / "bin/omnivml")
     assert int(run(*ON_MACHINE, root / "bin/nvidia-smi", *SMI_JOB[1:]).stdout) == MEMORY // MIB
+
+
+def test_cargo_build_leaves_a_library_to_preload_and_both_programs(tmp_path, repository):
+    run("git", "clone", repository, tmp_path / "checkout")
+    run("env", f"--chdir={tmp_path}/checkout", "cargo", "build", "--release", timeout=3600)
+    built = Path(os.environ["CARGO_TARGET_DIR"], "release")
+    preloaded = [*ON_MACHINE, "env", f"LD_PRELOAD={built}/libnvidia_ml.so"]
+    assert int(run(*preloaded, sys.executable, "-c", PYNVML_JOB).stdout) == MEMORY
+    assert int(run(*ON_MACHINE, built / "nvidia-smi", *SMI_JOB[1:]).stdout) == MEMORY // MIB
+    check_omnivml_run(built / "omnivml")
+
+
+def test_a_crate_can_depend_on_the_repository(tmp_path, repository):
+    (tmp_path / "src").mkdir()
+    shutil.copy(REPO / "examples/list.rs", tmp_path / "src/main.rs")
+    shutil.copy(REPO / "Cargo.lock", tmp_path)
+    (tmp_path / "Cargo.toml").write_text(f"""
+        package = {{ name = "dependent", edition = "2024" }}
+        dependencies.omnivml = {{ git = "{repository}", default-features = false }}
+    """)
+    run("cargo", "build", "--release", f"--manifest-path={tmp_path}/Cargo.toml", timeout=3600)
+    listed = run(*ON_MACHINE, Path(os.environ["CARGO_TARGET_DIR"], "release/dependent"))
+    assert listed.stdout.startswith("GPU 0: AMD Radeon RX 7900 XTX\n")
 
 
 def test_a_dependent_crate_can_leave_out_the_command_lines_dependencies():
