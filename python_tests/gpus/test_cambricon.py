@@ -86,8 +86,6 @@ def test_each_figure_is_judged_alone(install, monkeypatch, figures, expected):
 
 def test_mlus_follow_the_gpus_that_cuda_can_use(install, radeon, monkeypatch):
     install()
-    assert python(NAMES).stdout == "['AMD Radeon RX 7900 XTX']\n"
-    monkeypatch.setenv("OMNIVML_DEVICES", "all")
     assert python(NAMES).stdout.startswith("['AMD Radeon RX 7900 XTX', 'Cambricon MLU370-X8', ")
     monkeypatch.setenv("STAND_IN_NO_DRIVER", "1")
     assert python(NAMES).stdout == "['AMD Radeon RX 7900 XTX']\n"

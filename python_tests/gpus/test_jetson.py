@@ -10,6 +10,7 @@ import pytest
 from testbed import GIB, MIB
 from testbed.machine import link, write
 from testbed.run import code
+from testbed.tool import capture
 from testbed.vendors import Jetson, add_jetson
 
 UNSUPPORTED = n.NVML_ERROR_NOT_SUPPORTED
@@ -146,6 +147,24 @@ def test_boards_have_uuids_of_their_own(machine, gpus):
         board.set_tree("tegra234", serial=serial)
         uuids.append(n.nvmlDeviceGetUUID(gpus()[0]))
     assert uuids[0] == uuids[2] != uuids[1]
+
+
+@pytest.mark.parametrize(
+    "file",
+    ["sys/module/tegra_fuse/parameters/tegra_chip_uid", "sys/devices/platform/efuse-burn/ecid"],
+)
+def test_in_containers_the_fuses_tell_boards_apart(machine, gpus, file, tmp_path):
+    board = add_jetson(machine)
+    uuids = []
+    for fuses in [None, 0, 6_917_529_027_641_081_857, 6_917_529_027_641_081_858]:
+        write(machine.root, {file: fuses})
+        uuids.append(n.nvmlDeviceGetUUID(gpus()[0]))
+    assert uuids[0] == uuids[1] and len(set(uuids)) == 3
+    assert "691752902764" not in (capture(tmp_path / "replay") / file).read_text()
+    # The host knows the container's UUID.
+    board.set_tree("tegra234")
+    (gpu,) = gpus()
+    assert bytes(n.nvmlDeviceGetHandleByUUID(uuids[-1])) == bytes(gpu)
 
 
 @pytest.mark.parametrize(("share", "used"), [(None, 3 * GIB), (0, 3 * GIB), (GIB, GIB)])

@@ -80,9 +80,21 @@ class Machine:
         (root / "sys/class/drm").mkdir(parents=True)
         self.set_memory(total=64 * GIB, available=48 * GIB)
 
-    def set_memory(self, total: int, available: int) -> None:
-        text = f"MemTotal:  {total >> 10} kB\nMemAvailable:  {available >> 10} kB"
-        write(self.root, {"proc/meminfo": text})
+    def set_memory(self, total: int, available: int, **others: int) -> None:
+        """/proc/meminfo, in bytes. `others` have the kernel's names."""
+        figures = {"MemTotal": total, "MemAvailable": available, **others}
+        lines = [f"{name}:  {size >> 10} kB" for name, size in figures.items()]
+        write(self.root, {"proc/meminfo": "\n".join(lines)})
+
+    def set_node_memory(
+        self, node: int, total: int, unused: int, cached: int, **others: int
+    ) -> None:
+        """A NUMA node's meminfo, as `node_read_meminfo` prints it. It has no MemAvailable."""
+        figures = {"MemTotal": total, "MemFree": unused, "MemUsed": total - unused}
+        figures |= {"Active(file)": cached // 2, "Inactive(file)": cached // 4}
+        figures |= {"KReclaimable": cached // 4, "SReclaimable": cached // 4, **others}
+        lines = [f"Node {node} {name}: {size >> 10:8} kB" for name, size in figures.items()]
+        write(self.root, {f"sys/devices/system/node/node{node}/meminfo": "\n".join(lines)})
 
     def add_card(
         self, driver: str, address: str, vendor: int, device: int, route: Sequence[str] = ()

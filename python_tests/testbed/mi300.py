@@ -54,6 +54,7 @@ ATTRIBUTES = {
     "pcie_bandwidth_inst": (23, "Q", 1),
     "pcie_replay_count_acc": (25, "Q", 1),
     "current_gfxclk": (33, "H", 8),
+    "num_partition": (38, "H", 1),
     "gfx_busy_inst": (40, "I", 8),
     "vcn_busy": (42, "H", 4),
 }

@@ -64,6 +64,11 @@ fn read(gpu: &Device, field: c_uint, scope: c_uint) -> Status<Value> {
             Ok(Narrow(gpu.pcie_replays()?.try_into().unwrap_or(c_uint::MAX)))
         }
         // Most GPUs have one of the two. zeus needs the instant one, so each stands in for the other.
+        NVML_FI_DEV_POWER_AVERAGE | NVML_FI_DEV_POWER_INSTANT
+            if scope == NVML_POWER_SCOPE_MODULE =>
+        {
+            Ok(Narrow(gpu.power(Draw::Module)?.milliwatts()))
+        }
         NVML_FI_DEV_POWER_AVERAGE => power(gpu.power(Draw::Any)),
         NVML_FI_DEV_POWER_INSTANT => {
             power(gpu.power(Draw::Instant).or_try(|| gpu.power(Draw::Any)))

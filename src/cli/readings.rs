@@ -52,6 +52,7 @@ fn row(gpu: &Device, reading: Reading) -> Option<(&'static str, Take<'_>)> {
                 Threshold::Slowdown => "threshold.slowdown",
                 Threshold::Shutdown => "threshold.shutdown",
                 Threshold::MemorySlowdown => "threshold.memory",
+                Threshold::HotspotSlowdown => "threshold.hotspot",
             };
             row!(name, gpu.threshold(threshold).map(celsius))
         }
@@ -60,6 +61,7 @@ fn row(gpu: &Device, reading: Reading) -> Option<(&'static str, Take<'_>)> {
                 Draw::Any => "power.draw",
                 Draw::Average => "power.average",
                 Draw::Instant => "power.instant",
+                Draw::Module => "power.module",
             };
             row!(name, gpu.power(draw).map(watts))
         }

@@ -55,6 +55,8 @@ arguments! {
         Shutdown,
         /// The memory's limit, above which clocks are lowered.
         MemorySlowdown,
+        /// The hotspot's limit, above which clocks are lowered.
+        HotspotSlowdown,
     }
 
     /// How power is measured.
@@ -65,6 +67,8 @@ arguments! {
         Average,
         /// At this instant.
         Instant,
+        /// Of the whole processor that the GPU is part of, with its CPU.
+        Module,
     }
 
     /// One of a GPU's power limits.

@@ -139,11 +139,15 @@ pub struct HipDevice {
 pub struct Identity {
     pub pci: PciInfo,
     pub runtime: Runtime,
+    /// Whether it is a card, and no part of a processor, of a vendor for which there is no CUDA.
+    pub is_other_vendors_card: bool,
     /// Why this process may not use the GPU, as in a container that lacks its device node.
     pub out_of_reach: Option<&'static str>,
     /// The hardware's own UUID, if it has one. Partitions may share it.
     pub uuid: Option<Uuid>,
-    /// That UUID in the spelling that the vendor's visibility variables take.
+    /// The UUID that it has in a container, if that hides what `uuid` is made of.
+    pub uuid_in_containers: Option<Uuid>,
+    /// Its own UUID in the spelling that the vendor's visibility variables take.
     pub short_uuid: Option<String>,
     /// The number in the chip's fuses that the UUID is made of.
     pub chip_id: Option<u64>,

@@ -13,6 +13,7 @@ pub mod pci_ids;
 pub mod power_supply;
 pub mod procfs;
 pub mod runtime_pm;
+pub mod system_memory;
 
 pub use dir::{Dir, noting_faults, remember};
 

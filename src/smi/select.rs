@@ -5,6 +5,12 @@ use crate::{Device, System};
 
 /// In index order, and each once.
 pub fn devices<'a>(system: &'a System, ids: Option<&str>) -> Result<Vec<&'a Device>, Failure> {
+    if system.devices().is_empty() {
+        return Err(match system.nearest_unlisted() {
+            Some((_, why)) => Failure::no_devices().advise(format!("a GPU is not listed: {why}")),
+            None => Failure::no_devices(),
+        });
+    }
     let named = |id: &str| {
         find(system, id.trim()).ok_or_else(|| {
             Failure::no_devices().advise(format!("-i {id:?} names no single GPU; -L lists them"))
@@ -16,13 +22,7 @@ pub fn devices<'a>(system: &'a System, ids: Option<&str>) -> Result<Vec<&'a Devi
     };
     devices.sort_by_key(|device| device.index());
     devices.dedup_by_key(|device| device.index());
-    if !devices.is_empty() {
-        return Ok(devices);
-    }
-    match system.unlisted.first() {
-        Some((_, why)) => Err(Failure::no_devices().advise(format!("a GPU is not listed: {why}"))),
-        None => Err(Failure::no_devices()),
-    }
+    Ok(devices)
 }
 
 fn find<'a>(system: &'a System, id: &str) -> Option<&'a Device> {

@@ -129,12 +129,15 @@ fn order(gpus: &[&Identity], is_zluda: bool, lists_all: bool) -> Vec<usize> {
     }
     // GPUs that HIP hides are no reason to list others.
     let has_cuda_gpu = is_nvidias || in_reach.iter().any(|&gpu| hip_index(gpu).is_some());
-    if lists_all || !has_cuda_gpu {
-        let is_listed: HashSet<&usize> = listed.iter().collect();
-        in_reach.retain(|gpu| !is_listed.contains(gpu));
-        in_reach.sort_by_key(|&gpu| gpus[gpu].pci.address);
-        listed.extend(in_reach);
+    if !lists_all && has_cuda_gpu {
+        // Without any CUDA, no program can take another vendor's card for one of CUDA's.
+        let has_cuda = is_nvidias || is_zluda;
+        in_reach.retain(|&gpu| !has_cuda && gpus[gpu].is_other_vendors_card);
     }
+    let is_listed: HashSet<&usize> = listed.iter().collect();
+    in_reach.retain(|gpu| !is_listed.contains(gpu));
+    in_reach.sort_by_key(|&gpu| gpus[gpu].pci.address);
+    listed.extend(in_reach);
     listed
 }
 

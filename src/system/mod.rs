@@ -23,7 +23,7 @@ pub use versions::Versions;
 
 use crate::{
     backend,
-    gpu::{Error, PciAddress, Result, Uuid},
+    gpu::{Error, PciAddress, Result, Runtime, Uuid},
     machine::Machine,
     os::process,
     util::{background, log::log},
@@ -170,6 +170,14 @@ impl System {
     /// like the others, as far as the process has the right.
     pub fn unlisted(&self) -> impl ExactSizeIterator<Item = (&Device, &'static str)> {
         self.unlisted.iter().map(|(device, reason)| (device, *reason))
+    }
+
+    /// The unlisted GPU that best explains an empty list: one that the process was given and CUDA
+    /// could use, before those of other jobs.
+    pub(crate) fn nearest_unlisted(&self) -> Option<(&Device, &'static str)> {
+        self.unlisted().min_by_key(|(gpu, _)| {
+            (gpu.identity().out_of_reach.is_some(), gpu.identity().runtime == Runtime::None)
+        })
     }
 
     /// The CUDA and driver versions that programs are told.

@@ -50,6 +50,7 @@ pub fn choose(
         let own = gpu.uuid.filter(|uuid| holders[uuid].in_hardware == 1);
         let stable = own.unwrap_or(derived);
         let mut uuids = Uuids { reported: stable, short: None, stable, all: vec![stable, derived] };
+        uuids.all.extend(gpu.uuid_in_containers);
         if settings.rocm_uuids && own.is_some() {
             uuids.short = gpu.short_uuid.clone();
         }

@@ -39,7 +39,7 @@ LAYOUTS = {
     (2, 4): (168, f"{V2_1} throttle:64"),
     (3, 0): (
         264,
-        "edge:16 _:16*19 video:16 _:16*28 _:64 _:32 _:16 _:32*4 _:16*46 prochot:32 ppt:32 _:32*2 thermal:32",
+        "edge:16 _:16*19 video:16 _:16*28 _:64 _:32 _:16 _:32*4 _:16*46 prochot:32 ppt:32 _:32*3 thermal:32",
     ),
 }
 ATTRIBUTE_IDS = {
@@ -139,6 +139,14 @@ def test_what_is_not_provided_is_not_supported(machine, gpus, content):
         n.nvmlDeviceGetCurrentClocksEventReasons,
     ]
     assert [code(call, gpu) for call in calls] == [n.NVML_ERROR_NOT_SUPPORTED] * 3
+
+
+@pytest.mark.parametrize(
+    "bit", [20, 21, 33, 46], ids=["TDC_CVIP", "EDC_CPU", "CORE", "PROCHOT_CPU"]
+)
+def test_what_throttles_only_an_apus_cpu_is_no_reason(machine, gpus, bit):
+    machine.add_radeon(gfx=90012).set(gpu_metrics=table((2, 2), throttle=1 << bit))
+    assert n.nvmlDeviceGetCurrentClocksEventReasons(gpus()[0]) == 0
 
 
 @pytest.mark.parametrize("version", [(1, 3), (2, 2), (2, 4)])

@@ -72,6 +72,9 @@ def test_the_folders_that_libdrm_is_told_come_first(machine, radeon, gpus, tmp_p
         (0x164E, 0xD8, "AMD Radeon 610M"),
         (0x164E, 0xC1, "AMD Radeon Graphics"),
         (0x13C0, 0xC9, "AMD Radeon Graphics"),
+        (0x1636, 0xC6, "AMD Radeon Graphics"),
+        (0x1638, 0xC8, "AMD Radeon Graphics"),
+        (0x15E7, 0xC1, "AMD Radeon Graphics"),
     ],
 )
 def test_names_without_any_table_on_the_machine(machine, gpus, device, revision, name):

@@ -46,6 +46,52 @@ def test_a_container_with_some_partitions_gets_their_shares(
     assert each(n.nvmlDeviceGetPowerUsage, gpus()) == [milliwatts] * len(shown)
 
 
+def hide_all_but(machine, card, shown):
+    for index, node in enumerate(kfd_nodes(machine, card)):
+        if index != shown:
+            write(node, {"properties": None, "gpu_id": None})
+    write(machine.kfd / "topology", {"generation_id": 2})
+
+
+@pytest.mark.parametrize(
+    "device, table",
+    [
+        (0x75A8, None),
+        (0x75FF, gpu_metrics(5, current_gfxclk=[132] * 4)),
+        (0x75FF, gpu_metrics(9, current_gfxclk=[132] * 4)),
+        *[(0x75FF, gpu_metrics(minor, num_partition=4)) for minor in (6, 7, 8, 9)],
+    ],
+    ids=["MI350P", "clocks 1.5", "clocks 1.9", "1.6", "1.7", "1.8", "1.9"],
+)
+def test_the_driver_tells_how_many_dies_a_new_chip_has(machine, gpus, device, table):
+    card = add_mi300x(machine, mode="QPX")
+    card.set(device=hex(device), current_compute_partition="CPX", gpu_metrics=table)
+    hide_all_but(machine, card, 1)
+    assert each(n.nvmlDeviceGetPowerUsage, gpus()) == [150_000]
+
+
+@pytest.mark.parametrize("shown", [0, 2])
+@pytest.mark.parametrize(
+    "chips_id, ids", [(7, [7] * 4), (None, [7] * 4), (7, [11, 12, 13, 14])], ids=str
+)
+def test_a_job_with_one_partition_has_the_hosts_uuid_for_it(machine, gpus, shown, chips_id, ids):
+    card = add_mi300x(machine, mode="QPX")
+    card.set(unique_id=chips_id and f"{chips_id:016x}")
+    for node, own in zip(kfd_nodes(machine, card), ids):
+        facts = (node / "properties").read_text().replace("unique_id 0", f"unique_id {own}")
+        write(node, {"properties": facts.strip()})
+    on_the_host = each(n.nvmlDeviceGetUUID, gpus())
+    hide_all_but(machine, card, shown)
+    assert each(n.nvmlDeviceGetUUID, gpus()) == [on_the_host[shown]]
+
+
+@pytest.mark.parametrize("gfx, mode", [(120500, None), (130000, "SPX")])
+def test_new_instincts_have_their_energy_counter(machine, gpus, gfx, mode):
+    table = gpu_metrics(9, energy_accumulator=8000 * JOULES)
+    machine.add_radeon(gfx=gfx).set(current_compute_partition=mode, gpu_metrics=table)
+    assert each(n.nvmlDeviceGetTotalEnergyConsumption, gpus()) == [8_000_000]
+
+
 @pytest.mark.parametrize("minor", [6, 7, 8, 9])
 def test_each_partitions_load_and_clock_from_the_packages_table(machine, gpus, minor):
     records = [{"gfx_busy_inst": busy} for busy in ([100, 90], [0, 0], [10, 30], [0, 100])]

@@ -35,7 +35,15 @@ def test_a_virtual_functions_replays_come_from_the_firmware(machine, gpus, minor
     assert n.nvmlDeviceGetPcieReplayCounter(gpus()[0]) == 11
 
 
-def test_replay_registers_that_cannot_be_reached(radeon, gpus):
+@pytest.mark.parametrize("gfx", [100100, 100300, 110000, 120001, 90012, None])
+def test_a_replay_count_that_is_a_stub(machine, gpus, gfx):
+    card = machine.add_radeon(gfx=gfx) if gfx else machine.add_radeon(kfd=False)
+    card.set(pcie_replay_count=0, **{"ip_discovery/die/0/GC/0/major": 11})
+    assert code(n.nvmlDeviceGetPcieReplayCounter, gpus()[0]) == NOT_SUPPORTED
+
+
+def test_replay_registers_that_cannot_be_reached(machine, gpus):
+    radeon = machine.add_radeon(gfx=90000)
     (gpu,) = gpus()
     radeon.set(pcie_replay_count=5)
     assert n.nvmlDeviceGetPcieReplayCounter(gpu) == 5

@@ -9,6 +9,7 @@ import pytest
 from testbed import MIB
 from testbed.machine import write
 from testbed.run import code
+from testbed.smi import query
 
 NOT_SUPPORTED = n.NVML_ERROR_NOT_SUPPORTED
 
@@ -178,3 +179,12 @@ def test_field_values_answer_each_for_itself(radeon, gpus):
     expected = [62, 150_000, 160_000, 200_000, 330_000, 300_000, 290_000, 0]
     assert [value.value.uiVal for value in values[:8]] == expected
     assert (values[8].fieldId, values[9].scopeId) == (100_000, n.NVML_POWER_SCOPE_MEMORY)
+
+
+@pytest.mark.parametrize(
+    "edge, hotspot, memory, margin", [(70, 109, 62, 1), (98, 99, 62, 2), (70, 80, 105, 3)]
+)
+def test_the_margin_is_to_the_nearest_limit(radeon, edge, hotspot, memory, margin):
+    """The limits are 100, 110 and 108 degrees."""
+    radeon.set_hwmon(temp1_input=edge * 1000, temp2_input=hotspot * 1000, temp3_input=memory * 1000)
+    assert query("temperature.gpu.tlimit") == [[str(margin)]]

@@ -136,6 +136,8 @@ def test_against_rocm_smi(machine):
             "memory_clock": value(device, "clocks_hz", "mclk", "current", unit=10**6),
             "replays": value(device, "pcie_replays"),
         }
+        if machine not in ("rx580", "vega56", "mi210x8", "mi308x-cpx"):
+            expected["replays"] = None  # It passes on the 0 of RDNA's stub.
         duty = value(device, "fan", "pwm")
         expected["duty"] = duty and round(duty * 100 / 255)
         if levels := value(device, "clocks_hz", "sclk", "levels"):

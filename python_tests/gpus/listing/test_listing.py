@@ -8,6 +8,10 @@ import pytest
 from testbed import GIB
 from testbed.machine import write
 from testbed.run import code
+from testbed.smi import attempt, query
+from testbed.strix_halo import add_strix_halo
+from testbed.tool import zluda_folder
+from testbed.vendors import add_intel
 
 
 def buses(handles):
@@ -56,6 +60,33 @@ def test_a_gpu_that_hip_cannot_use_is_listed_only_alone_or_on_request(machine, g
     assert buses(gpus()) == [7]
     monkeypatch.setenv("OMNIVML_DEVICES", "all")
     assert buses(gpus()) == [7, 2]
+
+
+@pytest.mark.parametrize("device", [0x56A5, 0xE2FF], ids=["A380", "unknown"])
+def test_without_zluda_other_vendors_cards_follow_hips(machine, tmp_path, monkeypatch, device):
+    add_intel(machine, "xe", device)
+    add_intel(machine, "xe", 0xD74A, slot=False)
+    add_strix_halo(machine)
+    assert query("pci.bus") == [["0xC3"], ["0x03"]]
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(zluda_folder(tmp_path / "zluda")))
+    assert query("pci.bus") == [["0xC3"]]
+
+
+@pytest.mark.parametrize("device", [0xD74A, 0xD74B])
+def test_intels_newest_gpus_are_known(machine, device):
+    add_intel(machine, "xe", device, slot=False)
+    assert query("name") == [["Intel Graphics"]]
+
+
+@pytest.mark.parametrize("variable", ["ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES"])
+@pytest.mark.parametrize("arguments", [[], ["-i", "0"]])
+def test_nvidia_smi_names_the_mask_that_hides_a_jobs_gpus(
+    machine, three, monkeypatch, variable, arguments
+):
+    add_intel(machine, "i915", 0x9A49, slot=False)
+    write(machine.root / "dev/dri", {"renderD130": None, "renderD131": None})
+    monkeypatch.setenv(variable, "2")
+    assert variable in attempt(*arguments).stderr
 
 
 def test_more_than_ten_nodes_and_wide_domains(machine, gpus):

@@ -131,7 +131,8 @@ def test_a_dgx_spark_has_the_systems_memory(check, machine, monkeypatch, devices
             for version in (None, n.nvmlMemory_v2):
                 memory = n.nvmlDeviceGetMemoryInfo(gpu(0), version)
                 assert (memory.total, memory.free) == (TOTAL, available)
-                assert memory.used == TOTAL - available
+                # The one process holds 250 MiB. The old record counts what is reserved as used.
+                assert memory.used == (250 * MIB if version else TOTAL - available)
         assert n.nvmlDeviceGetConfComputeMemSizeInfo(gpu(0)).unprotectedMemSizeKib == TOTAL >> 10
         assert code(n.nvmlDeviceGetBAR1MemoryInfo, gpu(0)) == n.NVML_ERROR_NOT_SUPPORTED
         assert n.nvmlDeviceGetTemperature(gpu(0), 0) == 61
@@ -140,7 +141,9 @@ def test_a_dgx_spark_has_the_systems_memory(check, machine, monkeypatch, devices
 
     check(program)
     # Both programs read through the Rust API. nvidia-smi rounds mebibytes up.
-    assert query("name,memory.total,memory.free") == ["NVIDIA GB10, 124611, 115788"]
+    assert query("name,memory.total,memory.used,memory.free") == [
+        "NVIDIA GB10, 124611, 250, 115788"
+    ]
     assert "memory is the system's" in run(DIST / "bin/omnivml", "doctor").stdout
 
 

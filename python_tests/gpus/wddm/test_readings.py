@@ -91,6 +91,12 @@ def test_processes(host):
     assert memory("Compute", 1) == {}
 
 
+def test_an_arc_follows_a_ryzens_gpu(host):
+    arcs = [gpu for gpu in wddm.intel_pair() if "A750" in gpu.name]
+    host.show([*arcs, wddm.integrated_radeon()])
+    assert host.start().names() == [APU, "Intel(R) Arc(TM) A750 Graphics"]
+
+
 def test_an_intel_pair(host):
     host.show(wddm.intel_pair())
     nvml = host.start()

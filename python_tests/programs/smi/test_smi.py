@@ -63,7 +63,7 @@ def test_csv_report_and_xml_give_the_machines_figures(radeon):
 def test_figures_that_csv_writes_in_its_own_way(radeon):
     expected = {
         "temperature.gpu": "55",
-        "temperature.gpu.tlimit": "45",
+        "temperature.gpu.tlimit": "43",
         "temperature.memory": "62",
         "pcie.link.gen.current": "3",
         "pcie.link.gen.gpumax": "4",

@@ -50,6 +50,8 @@ pub fn name(
     let product = pci_ids::product(root, pci.vendor_id, pci.device_id);
     match (product.as_deref().and_then(printable), chip) {
         (Some(product), _) => format!("AMD {product}"),
+        // What AMD and HIP call every APU that has no model number, as in Ryzen 4000 and 5000.
+        (None, _) if super::is_apu_id(pci.device_id) => "AMD Radeon Graphics".into(),
         (None, Some(chip)) => format!("AMD GPU 0x{:04x} ({chip})", pci.device_id),
         (None, None) => format!("AMD GPU 0x{:04x}", pci.device_id),
     }

@@ -1,6 +1,6 @@
 //! Which of amdgpu's readings a GPU has, and which of them wake it (`amdgpu_pm.c`).
 
-use super::{AmdGpu, clock_table, control::fan_curve};
+use super::{AmdGpu, clock_table, control::fan_curve, pcie};
 use crate::gpu::{self, Cost, Draw, Engine, Reading, Result};
 
 pub fn of(gpu: &AmdGpu, reading: Reading) -> Cost {
@@ -47,6 +47,7 @@ pub fn has(gpu: &AmdGpu, reading: Reading) -> Result<bool> {
         Reading::Utilization(_) => gpu.dir().has("vcn_busy_percent") || has_metrics(),
         Reading::Power(Draw::Average) => has_average()?,
         Reading::Power(Draw::Instant) => has_instant()?,
+        Reading::Power(Draw::Module) => gpu.is_apu() && (has_average()? || has_instant()?),
         Reading::Power(Draw::Any) => has_average()? || has_instant()? || has_metrics(),
         Reading::Clock(gpu::Clock::Graphics) if gpu.hwmon.has("freq1_input")? => true,
         Reading::Clock(gpu::Clock::Memory) if gpu.hwmon.has("freq2_input")? => true,
@@ -55,7 +56,9 @@ pub fn has(gpu: &AmdGpu, reading: Reading) -> Result<bool> {
         }
         Reading::PowerLimit(_) => gpu.hwmon.has("power1_cap")?,
         Reading::Throttling | Reading::EnergyCounter => has_metrics(),
-        Reading::PcieReplays => gpu.dir().has("pcie_replay_count") || has_metrics(),
+        Reading::PcieReplays => {
+            pcie::counts_replays(gpu) && (gpu.dir().has("pcie_replay_count") || has_metrics())
+        }
         Reading::EccErrors(_) => gpu.dir().has("ras"),
         Reading::FanTarget(_) | Reading::FanPolicy(_) | Reading::FanRange => {
             gpu.dir().has(fan_curve::FILE)

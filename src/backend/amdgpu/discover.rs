@@ -49,6 +49,7 @@ pub fn discover(machine: &Machine, request: &Request) -> Result<Found> {
 
     let pci_minors = cards.iter().filter_map(|card| card.render_minor).collect();
     let mut found = Vec::new();
+    let mut with_shared_ids = HashSet::new();
     for &card in &cards {
         let mut whole = card.identity(&machine.dri);
         // Nothing tells whose node that was.
@@ -76,6 +77,9 @@ pub fn discover(machine: &Machine, request: &Request) -> Result<Found> {
             }
             whole.shared_power = Some(SharedPower { sensor: card.pci.address, parts: partitions });
         }
+        if partitions > 1 && !has_all_nodes && have_chips_id(card, &nodes) {
+            with_shared_ids.insert(card.pci.address);
+        }
         for node in nodes {
             let identity = node_identity(machine, card, &whole, &node);
             found.push(Part { identity, card, node: Some(node), partitions, twin: None });
@@ -87,6 +91,10 @@ pub fn discover(machine: &Machine, request: &Request) -> Result<Found> {
     let with_nodes =
         found.iter_mut().filter_map(|gpu| Some((&mut gpu.identity, gpu.node.as_ref()?)));
     hip::place(with_nodes.collect(), hip_library.as_deref(), request.is_zluda);
+    // The host sees that the id is shared, and derives a UUID. A job with one partition must too.
+    for gpu in found.iter_mut().filter(|gpu| with_shared_ids.contains(&gpu.card.pci.address)) {
+        gpu.identity.uuid = None;
+    }
 
     let nodes =
         found.iter().filter_map(|gpu| Some((gpu.node.as_ref()?.number, gpu.identity.pci.clone())));
@@ -109,6 +117,7 @@ pub fn discover(machine: &Machine, request: &Request) -> Result<Found> {
             partitions,
             twin,
             limits: Default::default(),
+            measures_graphics_apart: Default::default(),
             has_busy_times: Default::default(),
 
             gpu_id: Default::default(),
@@ -122,6 +131,12 @@ pub fn discover(machine: &Machine, request: &Request) -> Result<Found> {
         pci_card::beneath(gpu, card, "amdgpu")
     };
     Ok(found.into_iter().map(gpu).collect())
+}
+
+/// Whether a card's partitions all have its unique id. Recent drivers give each that of its own die.
+fn have_chips_id(card: &Card, nodes: &[Node]) -> bool {
+    let chips_id = card.pci.dir.hex::<u64>("unique_id").ok().or(nodes[0].unique_id);
+    nodes.iter().all(|node| node.unique_id == chips_id)
 }
 
 /// Gives each die of an MI250 its half of the package's power sensor.

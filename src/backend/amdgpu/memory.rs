@@ -3,7 +3,7 @@
 use super::{AmdGpu, processes};
 use crate::{
     gpu::{Error, Fallback, Memory, Result},
-    machine::remember,
+    machine::{remember, system_memory::SystemMemory},
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,19 +27,6 @@ pub struct Layout {
     pub is_apu: bool,
     /// The most that one process can hold.
     pub most_held: u64,
-}
-
-impl AmdGpu {
-    /// Whether the GPU is part of a Ryzen or an older APU.
-    pub(super) fn is_apu(&self) -> bool {
-        match self.gfx_target() {
-            // Only APUs measure their north bridge's voltage.
-            0 => self.hwmon.has("in1_label") == Ok(true),
-            70000 | 80001 | 80100 | 90002 | 90009 | 90012 => true,
-            100_103 | 100_303 | 100_305..=100_307 | 110_003 | 110_500..110_600 => true,
-            _ => false,
-        }
-    }
 }
 
 fn size(gpu: &AmdGpu, file: &str) -> Result<u64> {
@@ -92,12 +79,13 @@ pub fn used(gpu: &AmdGpu, layout: Layout) -> Result<u64> {
 
 pub fn pool(gpu: &AmdGpu) -> Result<Memory> {
     let layout = layout(gpu)?;
-    let memory = Memory::new(layout.total, used(gpu, layout)?);
-    if layout.region == Region::Vram {
-        return Ok(memory);
+    let used = used(gpu, layout)?;
+    if layout.region != Region::Vram
+        && let Some(system) = SystemMemory::read(&gpu.platform.root).optional()?
+    {
+        return Ok(system.pool(layout.total, used));
     }
-    let available = gpu.platform.procfs.meminfo("MemAvailable").optional()?;
-    Ok(memory.limited_to(available.unwrap_or(u64::MAX)))
+    Ok(Memory::new(layout.total, used))
 }
 
 /// The part of VRAM that the CPU can address.

@@ -20,7 +20,12 @@ pub enum Field {
     DieBusy,
     /// The clock of each compute die.
     DieClock,
+    /// How many compute partitions the package has.
+    Partitions,
     Power,
+    /// An APU's whole socket, and its graphics cores alone, in milliwatts.
+    ApuPower,
+    GraphicsPower,
     Energy,
     LinkWidth,
     LinkSpeed,
@@ -120,6 +125,8 @@ fn fixed_place(version: (u8, u8), field: Field) -> Option<Place> {
         ((1, 4..=8), XgmiSpeed) => (by_minor([54, 118, 66, 74, 74]), 2, 1),
         ((1, 4..=8), LinkReplays) => (by_minor([88, 152, 104, 112, 112]), 8, 1),
         ((1, 4..=8), DieClock) => (by_minor([240, 312, 264, 296, 296]), 2, 8),
+        ((1, 6), Partitions) => (306, 2, 1),
+        ((1, 7..=8), Partitions) => (338, 2, 1),
         ((1, 6), ProchotTime) => (36, 4, 1),
         ((1, 6), PowerLimitTime) => (40, 4, 1),
         ((1, 6), ThermalLimitTime) => (44, 4, 3),
@@ -142,7 +149,14 @@ fn fixed_place(version: (u8, u8), field: Field) -> Option<Place> {
         ((3, 0), VideoBusy) => (44, 2, 1),
         ((3, 0), ProchotTime) => (228, 4, 1),
         ((3, 0), PowerLimitTime) => (232, 4, 3),
-        ((3, 0), ThermalLimitTime) => (244, 4, 3),
+        // Before these two comes the CPU cores' counter.
+        ((3, 0), ThermalLimitTime) => (248, 4, 2),
+        // Only Van Gogh and Cyan Skillfish fill in these versions' graphics power. That of version
+        // 2.1 is the rail which also feeds the CPU.
+        ((2, 2..=4), ApuPower) => (40, 2, 1),
+        ((2, 2..=4), GraphicsPower) => (46, 2, 1),
+        ((3, 0), ApuPower) => (112, 4, 1),
+        ((3, 0), GraphicsPower) => (124, 4, 1),
         _ => return None,
     };
     Some(Place { offset, size, count })
@@ -187,9 +201,10 @@ fn attribute_ids(field: Field) -> &'static [u64] {
         Field::XgmiSpeed => &[19],
         Field::LinkReplays => &[25],
         Field::DieClock => &[33],
+        Field::Partitions => &[38],
         Field::DieBusy => &[40],
         Field::VideoBusy => &[42],
-        Field::Edge | Field::ThrottleBits => &[],
+        Field::Edge | Field::ApuPower | Field::GraphicsPower | Field::ThrottleBits => &[],
     }
 }
 
@@ -312,6 +327,21 @@ impl<'a> Table<'a> {
 
     pub fn power(self) -> Result<Power> {
         Power::from_milliwatts(self.get(Field::Power)?.saturating_mul(1000))
+    }
+
+    /// What an APU's graphics cores draw, if its socket's figure bears that out.
+    pub fn graphics_power(self) -> Result<Power> {
+        let (graphics, socket) = (self.get(Field::GraphicsPower)?, self.get(Field::ApuPower)?);
+        // A socket below 0.3 W was given in watts. The two figures are not averaged alike.
+        if !(300..=400_000).contains(&socket) || graphics > socket + socket / 4 {
+            return Err(Error::NotSupported);
+        }
+        Power::from_milliwatts(graphics)
+    }
+
+    /// How many compute dies the package has. The driver fills in a clock for each.
+    pub fn die_count(self) -> usize {
+        self.values(Field::DieClock).count()
     }
 
     pub fn energy(self) -> Result<Energy> {

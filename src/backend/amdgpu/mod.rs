@@ -1,5 +1,6 @@
 //! AMD GPUs on the `amdgpu` driver, read from sysfs and KFD. No part of ROCm is needed.
 
+mod apu;
 pub mod clock_table;
 pub mod control;
 mod cost;
@@ -87,6 +88,7 @@ struct AmdGpu {
     measures_no_load: bool,
     twin: Option<package::Twin>,
     limits: limits::Limits,
+    measures_graphics_apart: OnceBox<bool>,
     /// Whether fdinfo is known to have busy times, as from Linux 5.19.
     has_busy_times: AtomicBool,
     /// KFD's number for it, a hash of what it is and where.
@@ -131,9 +133,14 @@ impl AmdGpu {
         matches!(self.gfx_target(), 100_300..=100_302 | 100_304)
     }
 
-    /// MI100 and later: gfx908, gfx90a, gfx94x and gfx95x.
+    /// MI100 and later: gfx908, gfx90a, gfx94x, gfx95x and gfx125x.
     fn is_instinct(&self) -> bool {
-        matches!(self.gfx_target(), 90008 | 90010 | 90400..100_000)
+        match self.gfx_target() {
+            90008 | 90010 | 90400..100_000 | 120_500..120_600 => true,
+            // Of the chips after RDNA 4, those that can be partitioned.
+            120_100.. => self.dir().has(package::MODE_FILE),
+            _ => false,
+        }
     }
 }
 
@@ -168,6 +175,12 @@ impl Gpu for AmdGpu {
             caveats.push(
                 "Its load is that of the whole package. A partition's own needs Linux 6.13 or \
                  ROCm 6.3's driver, and recent firmware."
+                    .into(),
+            );
+        }
+        if self.is_apu() && self.measures_graphics_apart() == Ok(false) {
+            caveats.push(
+                "Its power and energy include the CPU's, as the firmware does not measure them apart."
                     .into(),
             );
         }
@@ -306,7 +319,7 @@ impl Gpu for AmdGpu {
     }
 
     fn supported_clocks(&self, clock: Clock) -> Result<Vec<Frequency>> {
-        clock_table::read(self.dir(), clock, |table| table.supported())
+        sensors::supported_clocks(self, clock)
     }
 
     fn throttling(&self) -> Result<Throttling> {

@@ -5,7 +5,7 @@ use once_cell::race::OnceBox;
 use super::{
     AmdGpu,
     kfd::{Kfd, Node},
-    metrics::{self, Table},
+    metrics::{self, Field, Table},
 };
 use crate::{
     gpu::{Error, Fallback, PciAddress, Result},
@@ -17,22 +17,34 @@ use crate::{
     },
 };
 
+/// The partition mode. Only a card that can be partitioned has the file.
+pub const MODE_FILE: &str = "current_compute_partition";
+
 /// Into how many partitions a card is split, of which a container may show only those `seen`.
 pub fn partition_count(card: &Card, device_id: u16, seen: &[Node]) -> u32 {
     let highest = seen.iter().filter_map(|node| node.address).map(|at| at.function).max();
-    let by_mode = match card.pci.dir.text("current_compute_partition").as_deref() {
+    let by_mode = match card.pci.dir.text(MODE_FILE).as_deref() {
         Ok("DPX") => 2,
         Ok("TPX") => 3,
         Ok("QPX") => 4,
-        // One for each compute die.
-        Ok("CPX") => match device_id {
-            0x74a0 | 0x74b4 => 6,                   // MI300A
-            0x74a2 | 0x74a8 | 0x74b6 | 0x74bc => 4, // MI308X
-            _ => 8,
-        },
+        Ok("CPX") => die_count(card, device_id),
         _ => return seen.len().max(1) as u32,
     };
     by_mode.max(highest.map_or(0, |index| u32::from(index) + 1))
+}
+
+/// The compute dies of a card that has a partition for each.
+fn die_count(card: &Card, device_id: u16) -> u32 {
+    let by_driver = metrics::read(&card.pci.dir, |table| {
+        Ok(table.get(Field::Partitions).unwrap_or(table.die_count() as u64))
+    });
+    match (by_driver, device_id) {
+        (Ok(count @ 2..=64), _) => count as u32,
+        // These are for a driver that gives no table.
+        (_, 0x74a0 | 0x74b4) => 6,                            // MI300A
+        (_, 0x74a2 | 0x74a8 | 0x74b6 | 0x74bc | 0x75a8) => 4, // MI308X, MI350P
+        _ => 8,
+    }
 }
 
 /// The other die of an MI250 or MI250X. Only the first die measures power, and it measures both.

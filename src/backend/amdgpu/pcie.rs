@@ -42,7 +42,19 @@ fn level(row: &str) -> Result<PcieLink> {
     PcieLink::from_rate(pci::megatransfers(row)?, text::number(width.ok_or(Error::NotSupported)?)?)
 }
 
+/// RDNA's file is a stub that always says 0 (`amdgpu_nbio.c`, `soc24.c`), and an APU has no link.
+pub(super) fn counts_replays(gpu: &AmdGpu) -> bool {
+    let generation = match gpu.gfx_target() {
+        0 => gpu.dir().number("ip_discovery/die/0/GC/0/major").unwrap_or(0),
+        target => target / 10_000,
+    };
+    gpu.is_instinct() || generation < 10 && !gpu.is_apu()
+}
+
 pub(super) fn replays(gpu: &AmdGpu) -> Result<u64> {
+    if !counts_replays(gpu) {
+        return Err(Error::NotSupported);
+    }
     // It adds two 32-bit registers, which read as all ones where they cannot be reached.
     let from_file = || match gpu.dir().number("pcie_replay_count")? {
         count if count < u64::from(u32::MAX) => Ok(count),

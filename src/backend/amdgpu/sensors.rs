@@ -81,10 +81,23 @@ pub fn threshold(gpu: &AmdGpu, threshold: Threshold) -> Result<Celsius> {
         Threshold::Slowdown => temperature_limit(gpu, Sensor::Gpu, "crit"),
         Threshold::Shutdown => temperature_limit(gpu, Sensor::Gpu, "emergency"),
         Threshold::MemorySlowdown => temperature_limit(gpu, Sensor::Memory, "crit"),
+        Threshold::HotspotSlowdown => temperature_limit(gpu, Sensor::Hotspot, "crit"),
     }
 }
 
 pub fn power(gpu: &AmdGpu, draw: Draw) -> Result<Power> {
+    match draw {
+        Draw::Module if gpu.is_apu() => socket_power(gpu, draw),
+        Draw::Module => Err(Error::NotSupported),
+        _ if !gpu.measures_graphics_apart()? => socket_power(gpu, draw),
+        // The firmware gives only an average.
+        Draw::Instant => Err(Error::NotSupported),
+        Draw::Any | Draw::Average => gpu.graphics_power(),
+    }
+}
+
+/// The power of a whole card, or of a whole APU.
+fn socket_power(gpu: &AmdGpu, draw: Draw) -> Result<Power> {
     const FILES: [&str; 2] = ["power1_average", "power1_input"];
     let (dir, hwmon) = gpu.power_sensor();
     let judge = |now: Result<Power>| gpu.limits.power(gpu, now?);
@@ -92,7 +105,7 @@ pub fn power(gpu: &AmdGpu, draw: Draw) -> Result<Power> {
     match draw {
         Draw::Average => read(0),
         Draw::Instant => read(1),
-        Draw::Any => {
+        Draw::Any | Draw::Module => {
             // Start with the file that answered last time, so that a reading opens only one.
             let first = gpu.power_file.load(Relaxed);
             read(first).or_try(|| {
@@ -161,6 +174,18 @@ pub fn max_clock(gpu: &AmdGpu, clock: Clock) -> Result<Frequency> {
     }
     // The two files round the same memory clock differently.
     Ok(if overdrive_top.megahertz() > top.megahertz() + 1 { overdrive_top } else { top })
+}
+
+/// An APU's table holds a lock's ends, or a placeholder, in place of the graphics clock's own.
+pub fn supported_clocks(gpu: &AmdGpu, clock: Clock) -> Result<Vec<Frequency>> {
+    if clock == Clock::Graphics && gpu.is_apu() {
+        let range =
+            gpu.dir().parse(overdrive::FILE, |text| Ok(Overdrive::parse(text)?.apu_range()));
+        if let Some((lowest, highest)) = range.optional()?.flatten() {
+            return Frequency::levels(vec![lowest, highest]);
+        }
+    }
+    clock_table::read(gpu.dir(), clock, |table| table.supported())
 }
 
 /// The highest clock as KFD noted it when the driver was loaded.

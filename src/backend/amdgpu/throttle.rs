@@ -16,6 +16,9 @@ use crate::{
 const POWER_AND_CURRENT: u64 = 0x00ff_00ff;
 const TEMPERATURE: u64 = 0xfff << 32;
 const VRHOT_AND_PROCHOT: u64 = 0xf << 44;
+/// What holds back only an APU's other parts: the vision processor's current, and the CPU's
+/// current, temperature and PROCHOT.
+const NOT_THE_GPUS: u64 = 1 << 20 | 1 << 21 | 1 << 33 | 1 << 46;
 
 /// The thermal bits whose sensor we can read too.
 const SENSOR_BITS: [(u64, Sensor, Field); 3] = [
@@ -50,7 +53,7 @@ pub fn read(gpu: &AmdGpu) -> Result<Throttling> {
 }
 
 fn from_bits(gpu: &AmdGpu, table: Table) -> Result<Throttle> {
-    let mut bits = table.get(Field::ThrottleBits)?;
+    let mut bits = table.get(Field::ThrottleBits)? & !NOT_THE_GPUS;
     // RDNA 3 sets thermal bits far below their limits; recordings show the hotspot's at 54 °C.
     for (bit, sensor, field) in SENSOR_BITS {
         if bits & bit != 0 && is_cool(gpu, table, sensor, field) {

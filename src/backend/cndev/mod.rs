@@ -72,7 +72,7 @@ impl Mlu {
         };
         let uuid =
             cndev.uuid(handle).ok().and_then(|text| str::from_utf8(&text).ok()?.parse().ok());
-        let identity = Identity { pci, uuid, ..Identity::default() };
+        let identity = Identity { pci, uuid, is_other_vendors_card: true, ..Identity::default() };
         Ok(Self { cndev, handle, identity, root: root.clone(), sysfs })
     }
 

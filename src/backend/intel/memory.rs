@@ -3,8 +3,8 @@
 use super::{Intel, clients, clients::Connection};
 use crate::{
     backend::intel::query::DeviceMemory,
-    gpu::{Error, Fallback, Memory, Result},
-    machine::{procfs::Search, runtime_pm},
+    gpu::{Error, Memory, Result},
+    machine::{procfs::Search, runtime_pm, system_memory::SystemMemory},
 };
 
 /// The address window onto device memory.
@@ -45,7 +45,8 @@ pub fn capacities(gpu: &Intel) -> (u64, u64) {
     const UNKNOWN: u64 = 1 << 50;
     let answered = gpu.last_query.lock().and_then(|last| last.memory).map(|it| it.all.total);
     let on_device = answered.filter(|&total| total > 0).or_else(|| gpu.model?.largest_size());
-    (on_device.unwrap_or(UNKNOWN), gpu.procfs.meminfo("MemTotal").unwrap_or(UNKNOWN))
+    let in_system = SystemMemory::read(&gpu.card.root).map_or(UNKNOWN, |system| system.total);
+    (on_device.unwrap_or(UNKNOWN), in_system)
 }
 
 fn on_device(connections: &[Connection]) -> u64 {
@@ -53,10 +54,8 @@ fn on_device(connections: &[Connection]) -> u64 {
 }
 
 fn system_pool(gpu: &Intel, connections: &[Connection]) -> Result<Memory> {
-    let total = gpu.procfs.meminfo("MemTotal")?;
-    let available = gpu.procfs.meminfo("MemAvailable").optional()?.unwrap_or(total);
     let used = connections.iter().filter_map(|it| it.system_memory).fold(0, u64::saturating_add);
-    Ok(Memory::new(total, used).limited_to(available))
+    Ok(SystemMemory::read(&gpu.card.root)?.whole_pool(Some(used)))
 }
 
 /// A card's size, and what is in use of it if the driver tells that.

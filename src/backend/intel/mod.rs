@@ -43,9 +43,12 @@ pub(crate) struct Intel {
 pub fn discover(machine: &Machine, _: &Request) -> Result<Found> {
     let gpu = |card: &Card| -> Option<Box<dyn Gpu>> {
         let driver = driver::ALL.iter().find(|driver| driver.name == card.driver)?;
-        let identity = card.identity(&machine.dri);
+        let mut identity = card.identity(&machine.dri);
+        let model = model::Model::find(identity.pci.device_id);
+        let is_integrated = model.map_or(is_in_processors_slot(card), model::Model::is_integrated);
+        identity.is_other_vendors_card = !is_integrated;
         let gpu = Intel {
-            model: model::Model::find(identity.pci.device_id),
+            model,
             identity,
             driver,
             procfs: machine.procfs.clone(),
@@ -60,6 +63,10 @@ pub fn discover(machine: &Machine, _: &Request) -> Result<Found> {
         Some(pci_card::beneath(gpu, card, driver.name))
     };
     Ok(machine.cards()?.iter().filter_map(gpu).collect())
+}
+
+fn is_in_processors_slot(card: &Card) -> bool {
+    (card.pci.address.bus, card.pci.address.device) == (0, 2)
 }
 
 impl Intel {
@@ -77,7 +84,7 @@ impl Intel {
         }
         match memory::last_query(self).and_then(|last| last.memory) {
             Some(memory) => memory.all.total == 0,
-            None => (self.card.pci.address.bus, self.card.pci.address.device) == (0, 2),
+            None => is_in_processors_slot(&self.card),
         }
     }
 }

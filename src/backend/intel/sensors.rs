@@ -46,6 +46,7 @@ pub fn threshold(gpu: &Intel, threshold: Threshold) -> Result<Celsius> {
         Threshold::Slowdown => limit(gpu, gpu.driver.temperature, "crit"),
         Threshold::Shutdown => limit(gpu, gpu.driver.temperature, "emergency"),
         Threshold::MemorySlowdown => limit(gpu, MEMORY_TEMPERATURE, "crit"),
+        Threshold::HotspotSlowdown => Err(Error::NotSupported),
     }
 }
 

@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     gpu::*,
-    machine::{pci::PciDevice, procfs::Procfs},
+    machine::{pci::PciDevice, system_memory::SystemMemory},
     nvml::*,
 };
 
@@ -92,11 +92,13 @@ impl Nvidia {
         if memory.total.0 == 0 { Err(Error::NotSupported) } else { Ok(memory) }
     }
 
-    /// The memory of a GPU that has none of its own. What the kernel can reclaim counts as free.
+    /// The memory of a GPU that has none of its own. The library still tells what each process holds.
     fn system_memory(&self) -> Result<Memory> {
-        let procfs = Procfs::new(&self.session.root, crate::backend::is_node);
-        let (total, available) = (procfs.meminfo("MemTotal")?, procfs.meminfo("MemAvailable")?);
-        Ok(Memory::new(total, total.saturating_sub(available)))
+        let sum = |processes: Vec<Process>| {
+            processes.iter().try_fold(0, |sum: u64, it| Some(sum.saturating_add(it.memory?.0)))
+        };
+        let used = self.processes().ok().and_then(sum);
+        Ok(SystemMemory::read(&self.session.root)?.whole_pool(used))
     }
 
     fn sysfs(&self) -> Result<&PciDevice> {
@@ -310,6 +312,7 @@ impl Gpu for Nvidia {
             Threshold::Shutdown => NVML_TEMPERATURE_THRESHOLD_SHUTDOWN,
             Threshold::Slowdown => NVML_TEMPERATURE_THRESHOLD_SLOWDOWN,
             Threshold::MemorySlowdown => NVML_TEMPERATURE_THRESHOLD_MEM_MAX,
+            Threshold::HotspotSlowdown => return Err(Error::NotSupported),
         };
         degrees(get!(self.nvmlDeviceGetTemperatureThreshold(kind))?)
     }
@@ -319,6 +322,7 @@ impl Gpu for Nvidia {
             Draw::Any => get!(self.nvmlDeviceGetPowerUsage())?,
             Draw::Average => self.field(NVML_FI_DEV_POWER_AVERAGE)?,
             Draw::Instant => self.field(NVML_FI_DEV_POWER_INSTANT)?,
+            Draw::Module => return Err(Error::NotSupported),
         })
     }
 

@@ -183,6 +183,10 @@ impl Gpu for RocmGpu {
     }
 
     fn power(&self, draw: Draw) -> Result<Power> {
+        // ROCm SMI cannot tell an APU's graphics from its CPU.
+        if draw == Draw::Module || self.kernel.has(Reading::Power(Draw::Module))? {
+            return self.kernel.power(draw);
+        }
         let now = self.ask(|library, index| sensors::power(library, index, draw))?;
         self.limits.power(&*self.kernel, now)
     }

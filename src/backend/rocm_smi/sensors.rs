@@ -38,6 +38,7 @@ pub fn threshold(library: &Library, index: u32, threshold: Threshold) -> Result<
         Threshold::Slowdown => metric(library, index, Sensor::Gpu, CRITICAL),
         Threshold::Shutdown => metric(library, index, Sensor::Gpu, EMERGENCY),
         Threshold::MemorySlowdown => metric(library, index, Sensor::Memory, CRITICAL),
+        Threshold::HotspotSlowdown => metric(library, index, Sensor::Hotspot, CRITICAL),
     }
 }
 
@@ -47,7 +48,7 @@ pub fn power(library: &Library, index: u32, draw: Draw) -> Result<Power> {
     Power::from_microwatts(match draw {
         Draw::Average => average(),
         Draw::Instant => instant(),
-        Draw::Any => average().or_try(instant),
+        Draw::Any | Draw::Module => average().or_try(instant),
     }?)
 }
 

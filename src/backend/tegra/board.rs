@@ -107,6 +107,24 @@ pub fn property(root: &Dir, name: &str) -> Result<Vec<String>> {
     Ok(Vec::new())
 }
 
+/// The chip's number in its fuses, which containers do not hide. Each JetPack has moved the file.
+pub fn fuse_id(root: &Dir) -> Result<Option<String>> {
+    const FILES: [&str; 4] = [
+        "sys/module/tegra_fuse/parameters/tegra_chip_uid",
+        "sys/module/fuse_burn/parameters/tegra_chip_uid",
+        "sys/devices/platform/efuse-burn/ecid",
+        "sys/devices/platform/tegra-fuse/ecid",
+    ];
+    for file in FILES {
+        let id = root.parse_if_present(file, |id| Ok(id.to_owned()))?;
+        // Zeros are no id.
+        if id.as_ref().is_some_and(|id| id.contains(|digit| !matches!(digit, '0' | 'x'))) {
+            return Ok(id);
+        }
+    }
+    Ok(None)
+}
+
 impl Chip {
     /// The chip that a `compatible` string or a device's name (`17000000.gv11b`) stands for.
     pub fn called(name: &str) -> Option<&'static Self> {

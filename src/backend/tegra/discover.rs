@@ -40,6 +40,8 @@ pub fn discover(machine: &Machine, _: &Request) -> Result<Found> {
     };
 
     let serial = or_note(board::property(root, "serial-number"), &mut fault).into_iter().next();
+    let of_fuses = or_note(board::fuse_id(root), &mut fault);
+    let of_fuses = of_fuses.map(|id| Uuid::derive(&format!("tegra fuses {id}")));
     let cuda_version = or_note(board::cuda_version(root), &mut fault);
     let version = root.parse_if_present("sys/module/nvidia/version", |it| Ok(text::label(it, 31)));
     let driver_version = or_note(version, &mut fault);
@@ -48,8 +50,10 @@ pub fn discover(machine: &Machine, _: &Request) -> Result<Found> {
     let identity = Identity {
         pci: place.pci.as_ref().map_or(placeholder, PciDevice::info),
         runtime: Runtime::Cuda,
-        // Every board has the same address, so only the serial number tells those of a cluster apart.
-        uuid: serial.as_ref().map(|serial| Uuid::derive(&format!("tegra {serial}"))),
+        // Every board has the same address, so only these tell those of a cluster apart. The serial
+        // number comes first, as on some boards only root can read the fuses.
+        uuid: serial.as_ref().map(|serial| Uuid::derive(&format!("tegra {serial}"))).or(of_fuses),
+        uuid_in_containers: of_fuses,
         // Public logs of JetPack 4 and 5 show such UUIDs. Thor's comes from NVIDIA's usual driver.
         has_name_based_uuid: place.pci.is_none(),
         minor: Some(0),

@@ -148,7 +148,7 @@ impl Gpu for Tegra {
     }
 
     fn memory(&self) -> Result<Memory> {
-        nvmap::memory(&self.procfs)
+        nvmap::memory(&self.root, &self.procfs)
     }
 
     fn processes(&self) -> Result<Vec<Process>> {
@@ -193,7 +193,7 @@ impl Gpu for Tegra {
     fn power(&self, draw: Draw) -> Result<Power> {
         match draw {
             Draw::Any | Draw::Instant => if_permitted(self.rail()?.power(self.most_watts)),
-            Draw::Average => Err(Error::NotSupported),
+            Draw::Average | Draw::Module => Err(Error::NotSupported),
         }
     }
 

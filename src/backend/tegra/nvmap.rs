@@ -3,27 +3,31 @@
 use std::collections::BTreeMap;
 
 use crate::{
-    gpu::{Bytes, Error, Fallback, Memory, Process, Result},
+    gpu::{Bytes, Fallback, Memory, Process, Result},
     machine::{
         Dir,
         procfs::{Procfs, Search},
+        system_memory::SystemMemory,
     },
 };
 
-pub fn memory(procfs: &Procfs) -> Result<Memory> {
-    let (total, available) = (procfs.meminfo("MemTotal")?, procfs.meminfo("MemAvailable")?);
-    let taken = total.checked_sub(available).ok_or(Error::NotSupported)?;
+pub fn memory(root: &Dir, procfs: &Procfs) -> Result<Memory> {
     // Newer kernels lack the GPU's share, or leave it at 0.
     let share = procfs.meminfo("NvMapMemUsed").optional()?.filter(|&bytes| bytes > 0);
-    Ok(Memory::new(total, share.unwrap_or(taken).min(taken)).limited_to(available))
+    let of_clients = || Some(read_clients(root)?.into_values().fold(0, u64::saturating_add));
+    Ok(SystemMemory::read(root)?.whole_pool(share.or_else(of_clients)))
+}
+
+/// Only root can read the table.
+fn read_clients(root: &Dir) -> Option<BTreeMap<u32, u64>> {
+    let table = root.whole("sys/kernel/debug/nvmap/iovmm/clients", 1 << 20).ok()?;
+    Some(clients(&String::from_utf8_lossy(&table)))
 }
 
 pub fn processes(root: &Dir, procfs: &Procfs) -> Result<Vec<Process>> {
-    // The table is root's, and has the host's pids, which in a namespace match the wrong process.
-    let table = root.whole("sys/kernel/debug/nvmap/iovmm/clients", 1 << 20);
-    let held: Vec<(u32, Option<u64>)> = match table {
-        Ok(table) if procfs.has_host_pids() => {
-            let clients = clients(&String::from_utf8_lossy(&table));
+    // The table has the host's pids, which in a namespace match the wrong process.
+    let held: Vec<(u32, Option<u64>)> = match read_clients(root) {
+        Some(clients) if procfs.has_host_pids() => {
             clients.into_iter().map(|(pid, bytes)| (pid, Some(bytes))).collect()
         }
         // PyTorch's out-of-memory message asserts that there is a list, so give the pids at least.
@@ -33,7 +37,7 @@ pub fn processes(root: &Dir, procfs: &Procfs) -> Result<Vec<Process>> {
             users.map(|(&pid, _)| (pid, None)).collect()
         }
     };
-    let total = procfs.meminfo("MemTotal").unwrap_or(u64::MAX);
+    let total = SystemMemory::read(root).map_or(u64::MAX, |system| system.total);
     let process = |(pid, bytes): (u32, Option<u64>)| {
         // nvmap serves every kind of program alike, so the libraries have to tell them apart.
         let maps = root.whole(&format!("proc/{pid}/maps"), 8 << 20);

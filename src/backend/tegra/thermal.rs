@@ -80,7 +80,9 @@ impl Zones {
         let kind = match threshold {
             Threshold::Slowdown => "passive",
             Threshold::Shutdown => "critical",
-            Threshold::MemorySlowdown => return Err(Error::NotSupported),
+            Threshold::MemorySlowdown | Threshold::HotspotSlowdown => {
+                return Err(Error::NotSupported);
+            }
         };
         highest_trip(self.gpu.as_ref().ok_or(Error::NotSupported)?, kind)
     }

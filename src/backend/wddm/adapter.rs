@@ -38,8 +38,7 @@ pub struct Adapter {
 /// For an adapter outside a hybrid system.
 fn is_integrated(pci: &PciInfo) -> bool {
     match pci.vendor_id {
-        // AMD numbers its APUs apart from its cards, which have ids from 0x6600 to 0x7fff.
-        AMD => matches!(pci.device_id, 0x1100..=0x1fff | 0x9800..=0x98ff),
+        AMD => crate::backend::amd::is_apu_id(pci.device_id),
         _ => pci.address == PciAddress { domain: 0, bus: 0, device: 2, function: 0 },
     }
 }
@@ -101,6 +100,7 @@ impl Adapter {
         let is_on_pci = address.is_ok();
         Ok(Self {
             identity: Identity {
+                is_other_vendors_card: pci.vendor_id != AMD && !is_integrated,
                 pci,
                 is_on_pci,
                 driver_model: Some(DriverModel::Wddm),
@@ -313,7 +313,7 @@ impl Gpu for Adapter {
         match threshold {
             Threshold::Slowdown => decidegrees(self.caps()?.throttle_decidegrees),
             Threshold::Shutdown => decidegrees(self.caps()?.damage_decidegrees),
-            Threshold::MemorySlowdown => Err(Error::NotSupported),
+            Threshold::MemorySlowdown | Threshold::HotspotSlowdown => Err(Error::NotSupported),
         }
     }
 

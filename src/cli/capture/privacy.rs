@@ -49,7 +49,9 @@ pub fn file(path: &Path, bytes: Vec<u8>, aliases: &mut Aliases) -> Vec<u8> {
         }
     }
     let value = whole.trim_matches(|letter: char| letter.is_whitespace() || letter == '\0');
-    if value.is_empty() || !["serial", "uuid", "ecid"].iter().any(|word| name.contains(word)) {
+    if value.is_empty()
+        || !["serial", "uuid", "ecid", "chip_uid"].iter().any(|word| name.contains(word))
+    {
         return bytes;
     }
     whole.replace(value, &aliases.serial(value)).into_bytes()

@@ -72,7 +72,8 @@ pub fn no_gpu(system: &System, settings: &Settings) -> Option<Finding> {
     if !system.devices().is_empty() {
         return None;
     }
-    let in_reach = system.unlisted.iter().find(|(gpu, _)| gpu.identity().out_of_reach.is_none());
+    let in_reach =
+        system.nearest_unlisted().filter(|(gpu, _)| gpu.identity().out_of_reach.is_none());
     let remedy = if settings.backends.is_empty() {
         "The `backends` setting is `none`, which turns the library off. Remove it.".into()
     } else if let Some((_, why)) = in_reach {

@@ -91,6 +91,7 @@ fn why_listed(gpu: &Device, settings: &Settings) -> &'static str {
         Runtime::Cuda => "NVIDIA's CUDA can use it",
         Runtime::Hip(device) if device.index.is_ok() => "HIP, and so ZLUDA, can use it",
         _ if settings.all_devices => "all GPUs are asked for",
+        _ if gpu.identity().is_other_vendors_card => "it is a card, and no CUDA here has a GPU",
         _ => "there is no GPU that a CUDA can use",
     }
 }

@@ -130,7 +130,7 @@ pub static SENSORS: &[Field] = &[
             .help("The temperature of the die, in degrees Celsius."),
         line("GPU T.Limit Temp", "gpu_temp_tlimit", DEGREES).csv("temperature.gpu.tlimit")
             .read(|gpu| of(gpu.temperature_margin()))
-            .help("How many degrees the die is below the temperature at which it slows down."),
+            .help("How many degrees the sensor nearest to its slowdown limit is below it."),
         line("GPU Shutdown Temp", "gpu_temp_max_threshold", DEGREES)
             .read(|gpu| of(gpu.threshold(Threshold::Shutdown))),
         line("GPU Slowdown Temp", "gpu_temp_slow_threshold", DEGREES)
@@ -156,9 +156,12 @@ pub static SENSORS: &[Field] = &[
     ]).section("POWER"),
     group("Module Power Readings", "module_power_readings", &[
         POWER_STATE,
-        line("Average Power Draw", "average_power_draw", Watts).csv("module.power.draw.average"),
+        line("Average Power Draw", "average_power_draw", Watts).csv("module.power.draw.average")
+            .read(|gpu| of(gpu.power(Draw::Module)))
+            .help("The power drawn by an APU as a whole, with its CPU."),
         line("Instantaneous Power Draw", "instant_power_draw", Watts)
-            .csv("module.power.draw.instant"),
+            .csv("module.power.draw.instant").read(|gpu| of(gpu.power(Draw::Module)))
+            .help("The same as module.power.draw.average."),
         line("Current Power Limit", "current_power_limit", Watts)
             .csv("module.enforced.power.limit module.power.current_limit"),
         line("Requested Power Limit", "requested_power_limit", Watts)
@@ -191,7 +194,7 @@ const POWER: &[Field] = &[
     // Older releases of Telegraf know only this tag.
     line("", "power_draw", Watts).shown(Shown::BeforeDriver(590)).csv("power.draw")
         .read(|gpu| of(gpu.power(Draw::Any)))
-        .help("The power drawn. On an APU it includes the CPU's."),
+        .help("The power drawn. On APUs with one sensor it includes the CPU's."),
     line("Average Power Draw", "average_power_draw", Watts)
         .csv("power.draw.average gpu.power.draw.average").read(|gpu| of(gpu.power(Draw::Any)))
         .help("The power drawn as the hardware averages it, else at this instant."),

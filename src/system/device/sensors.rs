@@ -4,9 +4,9 @@ mod states;
 
 use super::Device;
 use crate::gpu::{
-    Celsius, Clock, Cost, Draw, EccErrors, EccScope, Energy, Engine, Error, FanPolicy, Frequency,
-    Limit, Link, PcieLink, Percent, Power, Reading, Result, Rpm, Sensor, Threshold, Throttle,
-    Throttling, Value,
+    Celsius, Clock, Cost, Draw, EccErrors, EccScope, Energy, Engine, Error, Fallback, FanPolicy,
+    Frequency, Limit, Link, PcieLink, Percent, Power, Reading, Result, Rpm, Sensor, Threshold,
+    Throttle, Throttling, Value,
 };
 
 impl Device {
@@ -27,14 +27,24 @@ impl Device {
         self.0.readings.threshold(threshold)
     }
 
-    /// How many degrees the GPU is below its slowdown threshold.
+    /// How many degrees the GPU is from slowing down, by the sensor that is nearest to its limit.
     #[doc(alias = "nvmlDeviceGetMarginTemperature")]
     pub fn temperature_margin(&self) -> Result<i32> {
-        Ok(self.threshold(Threshold::Slowdown)?.degrees()
-            - self.temperature(Sensor::Gpu)?.degrees())
+        let margin = |sensor, limit| -> Result<i32> {
+            Ok(self.threshold(limit)?.degrees() - self.temperature(sensor)?.degrees())
+        };
+        // NVIDIA's library gives the memory's rated maximum, which is no limit of slowdown.
+        if self.gpu().is_nvml() {
+            return margin(Sensor::Gpu, Threshold::Slowdown);
+        }
+        let main = margin(Sensor::Gpu, Threshold::Slowdown).optional()?;
+        let hotspot = margin(Sensor::Hotspot, Threshold::HotspotSlowdown).optional()?;
+        let memory = margin(Sensor::Memory, Threshold::MemorySlowdown).optional()?;
+        [main, hotspot, memory].into_iter().flatten().min().ok_or(Error::NotSupported)
     }
 
-    /// The power drawn: measured, or derived from the energy counter. On an APU it includes the CPU.
+    /// The power drawn: measured, or derived from the energy counter. It includes the CPU's where
+    /// the hardware cannot tell the two apart, which the [caveats](Self::caveats) then say.
     /// GPUs on one sensor each get an even share.
     ///
     /// # Errors
@@ -44,7 +54,7 @@ impl Device {
     #[doc(alias = "nvmlDeviceGetPowerUsage")]
     pub fn power(&self, draw: Draw) -> Result<Power> {
         let has_sensor = self.gpu().cost(Reading::Power(draw)) != Cost::Absent;
-        let whole = if has_sensor || draw == Draw::Instant {
+        let whole = if has_sensor || matches!(draw, Draw::Instant | Draw::Module) {
             self.0.readings.power(draw)?
         } else {
             self.derive(|| self.power_from_counter(draw))?

@@ -81,6 +81,23 @@ def test_an_apu_has_no_fan_or_limit():
     assert query(fields) == ["AMD Radeon 680M", "66", "21.00", "2200", "2200", "[N/A]", "[N/A]"]
 
 
+def test_an_apus_socket_is_its_module():
+    busy(RADEON_680M)
+    assert query("module.power.draw.average") == ["21.00"]
+
+
+@every_model
+def test_the_drivers_stub_is_no_replay_count(model):
+    busy(model)
+    assert answer(pynvml.nvmlDeviceGetPcieReplayCounter, handle()) == "NotSupported"
+
+
+def test_the_margin_is_to_the_nearest_limit():
+    """The memory is at 70 of 100 degrees, and the edge at 66 of 100."""
+    busy(CARDS[0])
+    assert pynvml.nvmlDeviceGetMarginTemperature(handle()) == 30
+
+
 def test_two_cards_are_told_apart():
     first, second = busy(CARDS[0]), busy(CARDS[-1], slot=1)
     second.steer(load=30, celsius=50)
