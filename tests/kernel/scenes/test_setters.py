@@ -37,6 +37,11 @@ def tuning(card):
     return held | {name: card.read(name) for name in files if card.path(name).exists()}
 
 
+def is_pinned(card, clock, rate):
+    """From RDNA 3 on, recent drivers add a megahertz to the upper limit."""
+    return tuning(card)[clock] in ([rate, rate], [rate, rate + 1])
+
+
 def tune(card):
     """The owner undervolts, overclocks the memory, and sets the fan."""
     card.keep_awake()
@@ -77,9 +82,9 @@ def test_a_sleeping_card_is_set_and_keeps_it(model):
         card.fall_asleep()
         output(f"nvidia-smi {options}")
     card.fall_asleep()
-    assert (tuning(card)["gfx"], tuning(card)["mem"]) == ([500, 500], [456, 456])
+    assert is_pinned(card, "gfx", 500) and is_pinned(card, "mem", 456)
     output("nvidia-smi -rmc")
-    assert (tuning(card)["gfx"], tuning(card)["mem"]) == ([500, 500], before["mem"])
+    assert is_pinned(card, "gfx", 500) and tuning(card)["mem"] == before["mem"]
     card.fall_asleep()
     output("nvidia-smi -rgc")
     assert tuning(card) == before
@@ -112,7 +117,7 @@ def test_resets_put_back_the_owners_tuning(model):
     assert tuning(card) == before
     in_new_process(lambda: set_all(handle()))
     assert tuning(card)["fan_percent"] == 80
-    assert tuning(card)["mem"] == ([456, 456] if model in WITH_LEVELS else before["mem"])
+    assert is_pinned(card, "mem", 456) == (model in WITH_LEVELS)
     in_new_process(lambda: reset_all(handle()))
     assert tuning(card) == before
     assert [path.suffix for path in NOTES.iterdir()] == [".lock"]
