@@ -5,7 +5,6 @@
  */
 
 static u32 gfx_rate(struct card *card);
-static void take_gfx_overdrive(OverDriveTable_t *held, const OverDriveTable_t *sent);
 static void fill_powerplay(void *table);
 
 #define CURVE_POINTS (NUM_OD_FAN_MAX_POINTS - 1)
@@ -57,37 +56,6 @@ static void measure(struct card *card, SmuMetrics_t *metrics)
 	metrics->CurrClock[PPCLK_GFXCLK] = gfx_rate(card);
 }
 
-/* Only the parts that the table's mask names are taken. */
-static void take_overdrive(OverDriveTable_t *held, const OverDriveTable_t *sent)
-{
-	u32 mask = sent->FeatureCtrlMask;
-
-	if (mask & BIT(PP_OD_FEATURE_GFXCLK_BIT))
-		take_gfx_overdrive(held, sent);
-	if (mask & BIT(PP_OD_FEATURE_UCLK_BIT)) {
-		held->UclkFmin = sent->UclkFmin;
-		held->UclkFmax = sent->UclkFmax;
-	}
-	if (mask & BIT(PP_OD_FEATURE_GFX_VF_CURVE_BIT))
-		memcpy(held->VoltageOffsetPerZoneBoundary, sent->VoltageOffsetPerZoneBoundary,
-		       sizeof(held->VoltageOffsetPerZoneBoundary));
-	if (mask & BIT(PP_OD_FEATURE_PPT_BIT))
-		held->Ppt = sent->Ppt;
-	if (mask & BIT(PP_OD_FEATURE_FAN_CURVE_BIT)) {
-		memcpy(held->FanLinearPwmPoints, sent->FanLinearPwmPoints, NUM_OD_FAN_MAX_POINTS);
-		memcpy(held->FanLinearTempPoints, sent->FanLinearTempPoints, NUM_OD_FAN_MAX_POINTS);
-		held->FanMinimumPwm = sent->FanMinimumPwm;
-		held->AcousticTargetRpmThreshold = sent->AcousticTargetRpmThreshold;
-		held->AcousticLimitRpmThreshold = sent->AcousticLimitRpmThreshold;
-		held->FanTargetTemperature = sent->FanTargetTemperature;
-		held->FanMode = sent->FanMode;
-	}
-	if (mask & BIT(PP_OD_FEATURE_ZERO_FAN_BIT)) {
-		held->FanZeroRpmEnable = sent->FanZeroRpmEnable;
-		held->FanZeroRpmStopTemp = sent->FanZeroRpmStopTemp;
-	}
-}
-
 static u32 answer(struct card *card, u32 message, u32 *argument)
 {
 	u16 table = *argument;
@@ -103,7 +71,11 @@ static u32 answer(struct card *card, u32 message, u32 *argument)
 		break;
 	case PPSMC_MSG_TransferTableDram2Smu:
 		if (table == TABLE_OVERDRIVE)
-			take_overdrive(overdrive_of(card), shared_table(card));
+			/*
+			 * All of it is taken, whatever its mask names. Linux 7 puts a part back
+			 * to its default by leaving it out of the mask.
+			 */
+			memcpy(overdrive_of(card), shared_table(card), sizeof(OverDriveTable_t));
 		break;
 	default:
 		answer_as_any_card(card, message, argument);

@@ -111,12 +111,6 @@ static u32 gfx_rate(struct card *card)
 	return clamp_t(int, rate(card, PPCLK_GFXCLK), overdrive->GfxclkFmin, overdrive->GfxclkFmax);
 }
 
-static void take_gfx_overdrive(OverDriveTable_t *held, const OverDriveTable_t *sent)
-{
-	held->GfxclkFmin = sent->GfxclkFmin;
-	held->GfxclkFmax = sent->GfxclkFmax;
-}
-
 static void show(struct card *card, struct seq_file *out)
 {
 	OverDriveTable_t *overdrive = overdrive_of(card);

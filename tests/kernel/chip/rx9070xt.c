@@ -111,11 +111,6 @@ static u32 gfx_rate(struct card *card)
 	return min_t(int, rate(card, PPCLK_GFXCLK), highest);
 }
 
-static void take_gfx_overdrive(OverDriveTable_t *held, const OverDriveTable_t *sent)
-{
-	held->GfxclkFoffset = sent->GfxclkFoffset;
-}
-
 static void show(struct card *card, struct seq_file *out)
 {
 	OverDriveTable_t *overdrive = overdrive_of(card);
