@@ -2,7 +2,7 @@
 
 use crate::{
     gpu::{Error, PciAddress, Result},
-    machine::Dir,
+    machine::{Dir, access_log},
     util::text,
 };
 
@@ -141,6 +141,20 @@ impl Kfd {
     }
 
     /// The number by which a node is known in the folders of processes.
+    /// A node's present number. KFD numbers its nodes anew when any GPU comes or goes.
+    pub fn number_of(&self, node: &Node) -> u32 {
+        let is_it = |&number: &u32| {
+            let minor = |properties: &str| Ok(property(properties, "drm_render_minor"));
+            let minor = access_log::unrecorded(|| self.node(number).parse("properties", minor));
+            minor == Ok(node.render_minor)
+        };
+        if node.render_minor.is_none() || is_it(&node.number) {
+            return node.number;
+        }
+        let numbers = self.0.join("topology/nodes").numbered("").unwrap_or_default();
+        numbers.into_iter().find(is_it).unwrap_or(node.number)
+    }
+
     pub fn gpu_id(&self, node: u32) -> Result<u32> {
         self.node(node).number("gpu_id")
     }

@@ -112,8 +112,12 @@ impl AmdGpu {
         self.node.as_ref().ok_or(Error::NotSupported)
     }
 
+    fn node_number(&self) -> Result<u32> {
+        Ok(self.platform.kfd.number_of(self.node()?))
+    }
+
     fn pool(&self) -> Result<Pool> {
-        remember(&self.pool, || self.platform.kfd.pool(self.node()?.number))
+        remember(&self.pool, || self.platform.kfd.pool(self.node_number()?))
     }
 
     fn gfx_target(&self) -> u32 {

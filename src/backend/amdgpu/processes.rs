@@ -26,7 +26,7 @@ const IDLE_FOOTPRINT: u64 = 4 << 20;
 
 impl AmdGpu {
     pub(super) fn gpu_id(&self) -> Result<u32> {
-        remember(&self.gpu_id, || self.platform.kfd.gpu_id(self.node()?.number))
+        remember(&self.gpu_id, || self.platform.kfd.gpu_id(self.node_number()?))
     }
 
     /// The bytes that each KFD process which has this GPU open holds on it, by the kernel's own pid.

@@ -168,6 +168,8 @@ impl Run {
                 let slot = gpu % count;
                 if self.gpu(slot, |gpu| gpu.is_plugged) {
                     self.simulation.machine().gpus[slot].open_and_close();
+                    // The library may spend its own wake on a GPU that it cannot see is waking.
+                    self.slots[slot].history.was_woken_in_vain |= !self.is_healthy(slot);
                     self.note_change(slot, Duration::ZERO);
                     Query::ALL.iter().try_for_each(|&query| self.ask(slot, query))?;
                 }
