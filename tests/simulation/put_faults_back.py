@@ -39,7 +39,7 @@ FAULTS = [
         "src/machine/runtime_pm.rs",
         "Err(error) if error.kind() == ErrorKind::NotFound => Ok(false),",
         "Err(_) if true => Ok(false),",
-        "rx6900xt::watched",
+        "sleep::short_of_descriptors",
         "sleep",
     ),
     Fault(
@@ -47,7 +47,7 @@ FAULTS = [
         "src/backend/pci_card.rs",
         "if !runtime_pm::is_unused(&self.card.pci.dir)",
         "if false",
-        "arc_b580::watched",
+        "sleep::one_long_job",
         "readings",
     ),
     Fault(
@@ -55,7 +55,7 @@ FAULTS = [
         "src/machine/pci.rs",
         "Ok(sum)",
         "Ok(sum * 0)",
-        "rx6600::watched",
+        "sleep::short_jobs",
         "readings",
     ),
     Fault(
@@ -63,7 +63,7 @@ FAULTS = [
         "src/system/device/sleep.rs",
         "if self.gpu.is_waking() ||",
         "if",
-        "rx6600::watched",
+        "sleep::waking",
         "readings",
     ),
     Fault(
@@ -71,7 +71,7 @@ FAULTS = [
         "src/system/device/sleep.rs",
         "return Ok(last);",
         "drop(last);",
-        "mi210::watched",
+        "sleep::reset",
         "readings",
     ),
     Fault(
@@ -79,7 +79,7 @@ FAULTS = [
         "src/system/device/sleep.rs",
         "last.degrees() > warm &&",
         "last.degrees() > warm + 100 &&",
-        "rx6900xt::watched",
+        "sleep::cooling",
         "readings",
     ),
     Fault(

@@ -183,8 +183,9 @@ impl Machine {
     pub fn set_load(&mut self, slot: usize, load: u32) {
         let gpu = &mut self.gpus[slot];
         let job = gpu.job.as_mut().expect("a job is running");
+        // Work that ends raises one, as the first of many short jobs does at once.
+        gpu.interrupts += u64::from(job.load > 0 || (1..100).contains(&load));
         job.load = load;
-        gpu.interrupts += 1;
         if load > 0 {
             gpu.resume();
         }

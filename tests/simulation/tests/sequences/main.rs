@@ -9,6 +9,7 @@ mod readings;
 mod run;
 mod setters;
 mod simulation;
+mod sleep;
 mod steps;
 mod tuning;
 
