@@ -86,7 +86,7 @@ def test_an_apus_socket_is_its_module():
     assert query("module.power.draw.average") == ["21.00"]
 
 
-@every_model
+@pytest.mark.parametrize("model", [*CARDS, RADEON_680M], ids=str)
 def test_the_drivers_stub_is_no_replay_count(model):
     busy(model)
     assert answer(pynvml.nvmlDeviceGetPcieReplayCounter, handle()) == "NotSupported"
