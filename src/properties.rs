@@ -249,7 +249,6 @@ fn intel_event(bytes: &[u8]) {
 fn perf_permission(bytes: &[u8]) {
     let status = lossy(bytes);
     assert!(pmu::is_allowed(&status, Some(0)) || !pmu::is_allowed(&status, Some(2)));
-    assert!(!pmu::is_allowed(&format!("Seccomp:\t2\n{status}"), Some(-1)));
     assert!(!pmu::is_allowed(&format!("CapEff:\t0\n{status}"), None));
 }
 

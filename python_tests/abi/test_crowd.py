@@ -161,7 +161,7 @@ def test_the_lists_among_2000_processes_as_files(machine, start):
     machine.add_process(1200, "game", {7: ("/dev/null", "pos:\t0\nflags:\t02")})
     shutil.rmtree(machine.root / "proc/500")
     assert later(monitor, "graphics", 8000) == [1100, 1300]
-    assert cheap(monitor, "busy", 8000) == []
+    assert cheap(monitor, "busy", 8000) == list(range(100, 108))
 
 
 def test_utilisation_searches_a_crowd_only_now_and_then(machine, radeon, start):
@@ -217,6 +217,8 @@ def test_the_compute_list_among_real_processes(machine, radeon, programs, start,
         write(machine.kfd, {f"proc/{job.pid}/vram_{radeon.gpu_id}": GIB})
         monitor = start(inside)
         assert cheap(monitor, "compute", 100) == [job.pid]
+    # With more in use, the machine would be searched for a job that computes without KFD.
+    radeon.set(mem_info_vram_used=20 * MIB)
     assert cheap(monitor, "compute", 100) == []
 
 

@@ -60,7 +60,6 @@ static double rate(uint64_t config) {
 
 static long open_event(struct perf_event_attr *attr, int pid, int cpu, int group, long flags) {
     if (attr->size < PERF_ATTR_SIZE_VER0) return -E2BIG;
-    if (attr->type != TYPE) return -ENOENT;
     if (pid != -1 || cpu != CPU || group != -1 || attr->sample_period) return -EINVAL;
     if (attr->disabled || attr->read_format & ~PERF_FORMAT_TOTAL_TIME_ENABLED) abort();
     if (rate(attr->config) < 0) return rate(attr->config);
@@ -77,10 +76,12 @@ long syscall(long number, ...) {
     va_start(rest, number);
     for (int n = 0; n < 6; n++) a[n] = va_arg(rest, long);
     va_end(rest);
-    if (number != SYS_perf_event_open) {
-        long (*real)(long, ...) = dlsym(RTLD_NEXT, "syscall");
-        return real(number, a[0], a[1], a[2], a[3], a[4], a[5]);
-    }
+    static long (*real)(long, ...);
+    if (!real) real = dlsym(RTLD_NEXT, "syscall");
+    if (number != SYS_perf_event_open) return real(number, a[0], a[1], a[2], a[3], a[4], a[5]);
+    /* A seccomp filter must see the call. Without attributes it opens nothing. */
+    real(number, NULL, a[1], a[2], a[3], a[4]);
+    if (((struct perf_event_attr *)a[0])->type != TYPE) return errno = ENOENT, -1;
     FILE *log = fopen(getenv("PMU_LOG"), "ae");
     fputc('.', log);
     fclose(log);

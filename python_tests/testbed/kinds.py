@@ -35,7 +35,6 @@ def add_amdgpu_extras(machine: Machine, card: Card) -> None:
 
 
 def radeon(machine: Machine, scratch: Path) -> Variables:
-    # The second is a Vega, on which HIP's work shows in a process's load.
     for bus, gfx in [(3, 110000), (4, 90000)]:
         card = machine.add_radeon(f"0000:0{bus}:00.0", gfx=gfx, unique_id=bus)
         add_amdgpu_extras(machine, card)

@@ -59,8 +59,8 @@ macro_rules! for_all_readings {
             /// Stands in for `processes` on a sleeping GPU that the real list would wake.
             ProcessesAsleep: processes_asleep() -> Vec<Process>;
             EngineTimes: engine_times() -> Vec<EngineTimes>, asleep Vec::new();
-            /// The share of the cores that each pid holds now, for work that has no engine time.
-            Occupancy: occupancy() -> Vec<(u32, Percent)>, asleep Vec::new();
+            /// The processes whose work has no engine time.
+            Occupancy: occupancy() -> Vec<Occupant>, asleep Vec::new();
             /// Only for a driver that works out the shares itself.
             ProcessUtilization: process_utilization() -> Vec<ProcessUtilization>, asleep Vec::new();
             DisplayAttached: display_attached() -> bool;

@@ -180,6 +180,21 @@ pub(crate) struct EngineTimes {
     pub jpeg: Busy,
 }
 
+/// A process whose work bypasses the kernel's scheduler, as HIP's does, and so has no engine time.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Occupant {
+    /// `None` for one outside our PID namespace.
+    pub pid: Option<u32>,
+    /// The fraction of the cores that it holds at this instant, if the driver tells.
+    pub cores: Option<f64>,
+}
+
+/// Whether a process's time on the compute engines makes it a compute process. Drivers put a little
+/// of any program's drawing there.
+pub(crate) fn is_compute_work(compute_ticks: u64, graphics_ticks: u64) -> bool {
+    compute_ticks > graphics_ticks / 10
+}
+
 /// A counter of an engine's busy time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Busy {
@@ -204,6 +219,8 @@ pub struct ProcessUtilization {
     pub decoder: Percent,
     /// The JPEG decoder.
     pub jpeg: Percent,
+    /// Whether `graphics` is a share of the GPU's load, and not the time counted for this process.
+    pub is_derived: bool,
 }
 
 /// How busy an engine is.

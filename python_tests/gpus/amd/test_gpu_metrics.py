@@ -114,6 +114,12 @@ def test_version_1(machine, gpus, minor):
         assert n.nvmlDeviceGetTotalEnergyConsumption(gpu) == 1_000_000_000
 
 
+def test_strixs_video_load_is_the_tables(machine, gpus):
+    """smu_v14_0_0_ppt.c divides the firmware's percentage by 100 for the file."""
+    machine.add_radeon(gfx=110501).set(gpu_metrics=table((3, 0), video=37), vcn_busy_percent=0)
+    assert n.nvmlDeviceGetDecoderUtilization(gpus()[0])[0] == 37
+
+
 @pytest.mark.parametrize("version", [version for version in LAYOUTS if version[0] > 1])
 def test_apus_count_in_hundredths_of_a_degree(machine, gpus, version):
     bare(machine, 110003).set(gpu_metrics=table(version, edge=4275))

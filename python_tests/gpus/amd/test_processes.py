@@ -142,6 +142,7 @@ def test_the_utilisation_probe_asks_for_room_even_when_nothing_is_busy(radeon, g
 
 
 def test_utilisation_is_engine_time_over_real_time(machine, radeon, gpus):
+    radeon.set(gpu_busy_percent=100)
     machine.add_process(20, "mpv", {4: amdgpu_client(radeon, 1, gfx=10**9, dec=10**9)})
     machine.add_process(21, "idle", {4: amdgpu_client(radeon, 2, gfx=10**9)})
     (gpu,) = gpus()
@@ -166,16 +167,19 @@ def test_utilisation_is_engine_time_over_real_time(machine, radeon, gpus):
     )
 
 
-@pytest.mark.parametrize("gfx, expected", [(90010, [(30, 75)]), (110000, [])])
-def test_hips_work_shows_as_occupied_units_on_gfx9(machine, gpus, gfx, expected):
-    card = machine.add_radeon(gfx=gfx)
-    for pid, units in [(30, 72), (31, 0)]:
-        machine.add_compute_process(pid, "train", card, GIB)
-        write(machine.kfd, {f"proc/{pid}/stats_{card.gpu_id}/cu_occupancy": units})
-    (gpu,) = gpus()
-    call = n.nvmlDeviceGetProcessUtilization
-    samples = [] if code(call, gpu, 0) == n.NVML_ERROR_NOT_FOUND else call(gpu, 0)
-    assert [(sample.pid, sample.smUtil) for sample in samples] == expected
+@pytest.mark.parametrize(
+    ("memory", "engines", "is_compute"),
+    [
+        (3 * GIB, {"compute": 10**11}, True),
+        (3 * GIB, {"compute": 10**11, "gfx": 10**9}, True),
+        (3 * GIB, {"compute": 10**6, "gfx": 10**11}, False),
+        (90 * MIB, {"compute": 10**11}, False),
+    ],
+    ids=["llama.cpp", "upscaler", "game", "gamescope"],
+)
+def test_a_process_that_computes_through_vulkan(machine, radeon, gpus, memory, engines, is_compute):
+    machine.add_process(40, "vulkan", {4: amdgpu_client(radeon, 1, vram=memory, **engines)})
+    assert lists(gpus()[0]) == ({40: memory} if is_compute else {}, {40: memory})
 
 
 def test_a_video_block_that_no_process_explains_counts_for_both(radeon, gpus):

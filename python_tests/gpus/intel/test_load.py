@@ -1,5 +1,6 @@
 """Load as any user can read it, on each kernel's files. test_pmu.py has the perf counters."""
 
+import ctypes as c
 import shutil
 import time
 
@@ -23,10 +24,12 @@ def video(gpu):
 
 
 def shares_of(gpu):
-    try:
-        return [it.smUtil for it in n.nvmlDeviceGetProcessUtilization(gpu, 0)]
-    except n.NVMLError_NotFound:
-        return []
+    """Unlike pynvml it asks only once, so a slow machine cannot begin a new window meanwhile."""
+    samples, count = (n.c_nvmlProcessUtilizationSample_t * 4)(), c.c_uint(4)
+    call = n._nvmlGetFunctionPointer("nvmlDeviceGetProcessUtilization")
+    result = call(gpu, samples, c.byref(count), c.c_ulonglong(0))
+    assert result in (n.NVML_SUCCESS, n.NVML_ERROR_NOT_FOUND)
+    return [] if result else [it.smUtil for it in samples[: count.value]]
 
 
 @pytest.mark.parametrize(
@@ -41,15 +44,15 @@ def shares_of(gpu):
         ({"video": 1000}, 0, (0, 100)),
     ],
 )
-def test_neither_a_raised_clock_nor_the_time_awake_is_load(
+def test_work_that_we_can_see_explains_a_raised_clock_and_the_time_awake(
     machine, gpus, engines, idle_milliseconds, expected
 ):
     arc = add_intel(machine, "xe")
-    arc.set_clock(2400)
     arc.add_client(50, elapsed=5000)
     [gpu] = gpus()
     assert (load(gpu), video(gpu), shares_of(gpu)) == (0, 0, [])
     time.sleep(0.11)
+    arc.set_clock(2400)
     arc.add_client(50, elapsed=6000, **engines)
     arc.set_idle_time(5000 + idle_milliseconds)
     assert (video if "video" in engines else load)(gpu) == max(expected)
@@ -59,7 +62,6 @@ def test_neither_a_raised_clock_nor_the_time_awake_is_load(
 
 def test_i915_counts_nanoseconds(machine, gpus):
     arc = add_intel(machine, "i915")
-    arc.set_clock(2400)
     arc.add_client(50)
     [gpu] = gpus()
     start = time.monotonic()
@@ -69,9 +71,66 @@ def test_i915_counts_nanoseconds(machine, gpus):
     assert 20 / (time.monotonic() - start + 1) < load(gpu) <= 40
 
 
-def test_with_no_process_in_sight_the_lower_bound_is_zero_whatever_the_clock(arc, gpus):
+@pytest.mark.parametrize(("megahertz", "expected"), [(2400, 100), (1200, 100), (600, 0), (0, 0)])
+@pytest.mark.parametrize("has_client", [False, True])
+def test_work_that_we_cannot_see_holds_the_clock_up(arc, gpus, has_client, megahertz, expected):
+    if has_client:
+        arc.add_client(50, render=5, elapsed=1000)
+    arc.set_clock(megahertz)
+    [gpu] = gpus()
+    assert (load(gpu), video(gpu), shares_of(gpu)) == (expected, 0, [])
+
+
+def test_a_containers_light_work_does_not_hide_its_neighbours(machine, gpus):
+    (machine.root / "proc/self/ns").mkdir(parents=True)
+    (machine.root / "proc/self/ns/pid").symlink_to("pid:[4026532999]")
+    arc = add_intel(machine, "xe")
     arc.set_clock(2400)
-    assert load(gpus()[0]) == 0
+    arc.add_client(50, elapsed=1000)
+    [gpu] = gpus()
+    load(gpu)
+    time.sleep(0.11)
+    arc.add_client(50, elapsed=2000, render=30)
+    assert load(gpu) == 100
+
+
+def test_video_that_we_cannot_see_on_a_gt_of_its_own(machine, gpus, driver):
+    igpu = add_intel(machine, driver, 0x7D55, slot=False)
+    igpu.add_gt(tile=0, highest=1300).set_clock(1200)
+    [gpu] = gpus()
+    assert (load(gpu), video(gpu)) == (0, 100)
+
+
+def test_there_is_no_jpeg_load(arc, gpus):
+    arc.add_client(50, video=5)
+    assert code(n.nvmlDeviceGetJpgUtilization, gpus()[0]) == UNSUPPORTED
+
+
+def test_processes_add_up_to_no_more_than_the_gpu(machine, gpus):
+    arc = add_intel(machine, "xe")
+    for pid in (50, 51):
+        arc.add_client(pid, elapsed=1000, compute=1)
+    [gpu] = gpus()
+    shares_of(gpu)
+    time.sleep(0.11)
+    arc.add_client(50, elapsed=2000, compute=901)
+    arc.add_client(51, elapsed=2000, compute=601)
+    assert shares_of(gpu) == [60, 40]
+
+
+@pytest.mark.parametrize(
+    ("engines", "kinds"),
+    [
+        ({"render": 29821070, "compute": 571}, [0, 1]),
+        ({"render": 29821070, "compute": 29821070}, [1, 1]),
+        ({"compute": 571}, [1, 0]),
+    ],
+)
+def test_a_trace_of_compute_time_makes_no_compute_process(arc, gpus, engines, kinds):
+    arc.add_client(50, **engines)
+    [gpu] = gpus()
+    lists = n.nvmlDeviceGetComputeRunningProcesses, n.nvmlDeviceGetGraphicsRunningProcesses
+    assert [len(ask(gpu)) for ask in lists] == kinds
 
 
 LINUX_5_15 = []
@@ -90,9 +149,9 @@ def test_a_kernel_that_counts_nothing_for_its_clients(machine, gpus, fdinfo):
     [process] = n.nvmlDeviceGetGraphicsRunningProcesses(gpu)
     assert (process.pid, process.usedGpuMemory) == (50, None)
     assert (n.nvmlDeviceGetClockInfo(gpu, 0), n.nvmlDeviceGetMaxClockInfo(gpu, 0)) == (1300, 1400)
-    assert code(n.nvmlDeviceGetUtilizationRates, gpu) == UNSUPPORTED
+    assert load(gpu) == 100
     time.sleep(0.11)
-    write(card, {"power/rc6_residency_ms": 65_000})
+    write(card, {"power/rc6_residency_ms": 650_000})
     assert load(gpu) == 0
 
 

@@ -2,6 +2,7 @@
 
 import ast
 import itertools
+import sys
 from pathlib import Path
 
 import pytest
@@ -52,7 +53,7 @@ class Pmu:
         self.state, self.log = folder / "pmu", folder / "calls"
         self.environment = [f"PMU={self.state}", f"PMU_LOG={self.log}", "PMU_IS_LIVE=1"]
         self.name = f"{gpu.driver}_{gpu.card.address.replace(':', '_')}"
-        self.engines, self.functions = ARC, 0
+        self.engines, self.functions, self.sandbox = ARC, 0, []
         self.set_user(capabilities=1 << 38)
 
     def set_user(self, capabilities=0, paranoia=2, seccomp=0):
@@ -83,7 +84,7 @@ class Pmu:
         write(folder / "events", events)
         self.state.write_text(self.text(loads))
         script = PRELUDE + "\n".join([*lines[:-1], f"print(({lines[-1]}))"])
-        wrapper = ["env", f"LD_PRELOAD={self.library}", *self.environment]
+        wrapper = [*self.sandbox, "env", f"LD_PRELOAD={self.library}", *self.environment]
         return ast.literal_eval(python(script, wrapper).stdout)
 
     def change(self, loads):
@@ -93,7 +94,6 @@ class Pmu:
 @pytest.fixture(params=["i915", "xe"])
 def pmu(request, machine, tmp_path, stand_in):
     gpu = add_intel(machine, request.param)
-    gpu.set_clock(2400)
     return Pmu(gpu, tmp_path, stand_in)
 
 
@@ -145,13 +145,61 @@ def test_i915s_plain_name_is_the_integrated_gpus(machine, tmp_path, stand_in, sl
         ({}, False),
         ({"paranoia": 0}, True),
         ({"capabilities": 1 << 21}, True),
-        ({"capabilities": 1 << 38, "seccomp": 2}, False),
+        ({"capabilities": 1 << 38, "seccomp": 2}, True),
     ],
 )
 def test_the_call_is_made_only_where_it_is_allowed(pmu, user, is_tried):
     pmu.set_user(**user)
     assert pmu.ask({(0, RENDER, 0): 50}, "load(),") == about(50 if is_tried else 0)
     assert pmu.log.exists() == is_tried
+
+
+# Runs a command under a filter that gives perf_event_open an action, and allows all other calls.
+FILTERED = """
+import ctypes, platform, struct, subprocess, sys
+call = {"x86_64": 298, "aarch64": 241}[platform.machine()]
+rules = [(0x20, 0, 0, 0), (0x15, 0, 1, call), (6, 0, 0, int(sys.argv[1])), (6, 0, 0, 0x7FFF0000)]
+code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *rule) for rule in rules))
+prctl = ctypes.CDLL(None).prctl
+prctl.argtypes = [ctypes.c_int, ctypes.c_ulong, ctypes.c_char_p, ctypes.c_ulong, ctypes.c_ulong]
+assert prctl(38, 1, None, 0, 0) == 0
+assert prctl(22, 2, struct.pack("HP", len(rules), ctypes.addressof(code)), 0, 0) == 0
+sys.exit(subprocess.call(sys.argv[2:]))
+"""
+ALLOW, KILL_PROCESS, KILL_THREAD, TRAP = 0x7FFF0000, 0x80000000, 0, 0x30000
+
+
+@pytest.mark.parametrize(
+    ("is_containers", "action", "expected"),
+    [
+        (True, ALLOW, 50),
+        (True, KILL_PROCESS, 0),
+        (True, KILL_THREAD, 0),
+        (True, TRAP, 0),
+        (False, KILL_PROCESS, 0),
+    ],
+)
+def test_under_a_seccomp_filter(pmu, is_containers, action, expected):
+    container = ["unshare", "-Urpf", "--mount-proc"] if is_containers else []
+    pmu.sandbox = [*container, sys.executable, "-c", FILTERED, action]
+    busy, signals = pmu.ask(
+        {(0, RENDER, 0): 50},
+        "import signal; signals = []; signal.signal(signal.SIGCHLD, lambda *_: signals.append(1))",
+        "load(), signals",
+    )
+    assert ((busy,), signals) == (about(expected), [])
+
+
+@pytest.mark.parametrize("pmu", ["i915"], indirect=True)
+def test_engines_that_work_together_count_no_longer_than_the_gpu_is_up(pmu):
+    idle = next(pmu.gpu.card.dir.rglob("*_residency_ms"))
+    [busy] = pmu.ask(
+        {(0, RENDER, 0): 45, (0, COMPUTE, 0): 45},
+        "load(); start = time.monotonic(); time.sleep(3)",
+        f"put('{idle}', str(5000 + int(550 * (time.monotonic() - start))))",
+        "load(),",
+    )
+    assert 40 <= busy < 60
 
 
 def test_a_captures_pmu_is_not_this_machines(pmu):

@@ -10,6 +10,7 @@ import xml.etree.ElementTree as ET
 import pytest
 
 from testbed import DIST, GIB, KIB, MIB
+from testbed.machine import write
 from testbed.recorded import MACHINES, in_machine, unpack
 from testbed.run import python, run
 
@@ -217,8 +218,14 @@ def test_a_monitor_lets_an_idle_xe_card_sleep(tmp_path):
             time.sleep(0.2)
     """
     log = tmp_path / "trace"
-    root = f"OMNIVML_ROOT={unpack('b580', tmp_path / 'root')}"
-    python(monitor, ["strace", "-E", root, "-ttt", "-e", "trace=open,openat", "-o", log])
+    root = unpack("b580", tmp_path / "root")
+    # The card was recorded while something held it awake, and without its interrupts.
+    write(root, {"sys/class/drm/renderD128/device/power/runtime_usage": 0})
+    write(root, {"sys/kernel/irq/66/per_cpu_count": "3,7"})
+    python(
+        monitor,
+        ["strace", "-E", f"OMNIVML_ROOT={root}", "-ttt", "-e", "trace=open,openat", "-o", log],
+    )
     calls = [line.split(maxsplit=1) for line in log.read_text().splitlines()]
     wakes = re.compile(r"/tile0/|/hwmon/|/fdinfo/|/dev/dri/renderD")
     times = [float(time) for time, call in calls if wakes.search(call)]

@@ -43,8 +43,6 @@ def instinct(root):
     unpack("mi210x8", root)
     # Version 1.3, with every figure marked as missing except the throttling bits at its end.
     metrics = struct.pack("<HBB", 120, 1, 3).ljust(112, b"\xff") + bytes(8)
-    for occupancy in root.glob("sys/class/kfd/kfd/proc/90210/*/cu_occupancy"):
-        occupancy.write_text("52\n")
     for card in root.glob("sys/class/drm/renderD*/device"):
         write(card, {"gpu_metrics": metrics, "irq": 90, "product_number": "102-D67301-00"})
         write(card, {"pp_dpm_vclk": "0: 545Mhz *\n1: 1028Mhz"})

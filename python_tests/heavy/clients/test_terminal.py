@@ -47,7 +47,7 @@ def test_nvitop():
         [*on("mi210x8"), "nvitop", "--monitor", "full", "-U"],
         r"6 AMD Instinct MI210 Off \| 00000000:83:00.0",
         r"64C P\d+ 246W / 300W \| 12305MiB / 63.98GiB \| 96%",
-        r"6 90377 C \S+ 12288MiB .* job90377.py",
+        r"6 90377 C \S+ 12288MiB 96 .* job90377.py",
     )
 
 
@@ -58,7 +58,7 @@ def test_nvtop():
         r"Device 6 \[AMD Instinct MI210\] PCIe GEN 4@16x",
         r"GPU 1700MHz MEM 1600MHz TEMP 64.C FAN N/A% POW 246 / 300 W",
         r"96%\] MEM\[[| ]*12.017Gi/63.984Gi\]",
-        r"90377 \S+ 6 Compute .* 12288MiB .* job90377.py",
+        r"90377 \S+ 6 Compute 96% .*12288MiB .* job90377.py",
     )
 
 

@@ -29,7 +29,7 @@ def sleeps_and_output(folder, *arguments):
         ("-q", 500, "Utilization GPU : 0 % Memory : N/A Encoder : 0 %"),
         ("-q -x", 500, "<fan_speed>50 %</fan_speed>"),
         ("--query-gpu=utilization.gpu,power.draw", 100, "0 %, 0.00 W"),
-        ("dmon -c 1 -s pu", 100, " 0 - - 0 - 0 0 0 -"),
+        ("dmon -c 1 -s pu", 100, " 0 - - 0 - 0 0 - -"),
         ("pmon -c 1", 100, " client"),
     ],
 )

@@ -35,7 +35,6 @@ impl KfdList {
 /// A process that has a GPU open.
 #[derive(Clone, Copy)]
 pub struct KfdProcess {
-    pub kernel_pid: u32,
     pub bytes: u64,
     /// Whether it has memory or a queue there. HIP opens every GPU that it can see.
     pub is_user: bool,
@@ -128,8 +127,7 @@ impl KfdProcesses {
                 continue;
             };
             let is_user = bytes > 0 || folder.has_queue(gpu_id);
-            list.processes
-                .insert(folder.pid, KfdProcess { kernel_pid: folder.pid, bytes, is_user });
+            list.processes.insert(folder.pid, KfdProcess { bytes, is_user });
         }
         // Only now, so that the time for the queues counts too.
         if shared.is_none() {

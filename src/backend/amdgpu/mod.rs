@@ -132,6 +132,11 @@ impl AmdGpu {
         discover::is_virtual_function(&self.card, self.identity.pci.device_id)
     }
 
+    /// Instincts and Navi 24 only decode.
+    fn has_encoder(&self) -> bool {
+        !self.is_instinct() && self.gfx_target() != 100_304
+    }
+
     /// The RX 6000 series: Navi 21 to 24.
     fn is_rdna_2_card(&self) -> bool {
         matches!(self.gfx_target(), 100_300..=100_302 | 100_304)
@@ -160,7 +165,14 @@ impl Gpu for AmdGpu {
     }
 
     fn sums_processes_for(&self, engine: Engine) -> bool {
-        engine.is_codec() || engine == Engine::Graphics && self.measures_no_load
+        match engine {
+            Engine::Graphics => self.measures_no_load,
+            Engine::Encoder => self.has_encoder(),
+            Engine::Decoder => true,
+            // Up to Vega 20, cards have an older video block, with no engine for JPEG.
+            Engine::Jpeg => !matches!(self.gfx_target(), 1..=90_000 | 90_004 | 90_006),
+            Engine::Memory | Engine::Video => false,
+        }
     }
 
     fn cost(&self, reading: Reading) -> Cost {
@@ -191,7 +203,13 @@ impl Gpu for AmdGpu {
         if self.measures_no_load {
             caveats.push(
                 "Its driver measures no load, so that is the sum of the processes that you may \
-                 see. HIP's work counts only on Vega and Instinct."
+                 see. HIP's work counts as the share of the compute units that it holds."
+                    .into(),
+            );
+        } else if self.node.is_some() && self.kfd_memory().is_ok_and(|held| !held.is_empty()) {
+            caveats.push(
+                "A HIP process's load is derived: it is shared out from the GPU's, as the kernel \
+                 does not time HIP's work."
                     .into(),
             );
         }
@@ -274,7 +292,7 @@ impl Gpu for AmdGpu {
         processes::engine_times(self)
     }
 
-    fn occupancy(&self) -> Result<Vec<(u32, Percent)>> {
+    fn occupancy(&self) -> Result<Vec<Occupant>> {
         processes::occupancy(self)
     }
 

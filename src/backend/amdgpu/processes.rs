@@ -12,7 +12,8 @@ use super::{
 };
 use crate::{
     gpu::{
-        Busy, Bytes, EngineTimes, Error, Fallback, Percent, Process, ProcessUtilization, Result,
+        Busy, Bytes, EngineTimes, Error, Fallback, Occupant, Percent, Process, ProcessUtilization,
+        Result, is_compute_work,
     },
     machine::{
         procfs::{self, Client, Scan, Search},
@@ -23,6 +24,8 @@ use crate::{
 
 /// HIP opens every GPU that it can see, and holds about 2 MiB on each without using it.
 const IDLE_FOOTPRINT: u64 = 4 << 20;
+/// Some compositors and video players work on the compute queues too, but hold less than this.
+const COMPUTE_FOOTPRINT: u64 = 256 << 20;
 
 impl AmdGpu {
     pub(super) fn gpu_id(&self) -> Result<u32> {
@@ -30,7 +33,7 @@ impl AmdGpu {
     }
 
     /// The bytes that each KFD process which has this GPU open holds on it, by the kernel's own pid.
-    fn kfd_memory(&self) -> Result<BTreeMap<u32, u64>> {
+    pub(super) fn kfd_memory(&self) -> Result<BTreeMap<u32, u64>> {
         self.platform.kfd_processes.memory(self.gpu_id()?)
     }
 
@@ -100,6 +103,17 @@ struct DrmUse {
     bytes: Option<u64>,
     /// Whether it has drawn or handled video.
     has_drawn: bool,
+    /// Its time on the compute queues and on the graphics queue; in the early format, its shares.
+    compute_time: u64,
+    graphics_time: u64,
+}
+
+impl DrmUse {
+    /// Whether it computes without KFD, as through Vulkan or Mesa's OpenCL.
+    fn computes(&self) -> bool {
+        self.bytes >= Some(COMPUTE_FOOTPRINT)
+            && is_compute_work(self.compute_time, self.graphics_time)
+    }
 }
 
 fn drm_processes(gpu: &AmdGpu, scan: &Scan, is_apu: bool) -> Result<BTreeMap<u32, DrmUse>> {
@@ -119,6 +133,10 @@ fn drm_processes(gpu: &AmdGpu, scan: &Scan, is_apu: bool) -> Result<BTreeMap<u32
         process.bytes = Some(held.fold(process.bytes.unwrap_or(0), u64::saturating_add));
         process.has_drawn |= busy_time(&client, &GRAPHICS_ENGINES).ticks > 0
             || GRAPHICS_ENGINES.iter().any(|engine| client.info.early_share(engine) > 0);
+        let time =
+            |engine| busy_time(&client, &[engine]).ticks.max(client.info.early_share(engine));
+        process.compute_time = process.compute_time.saturating_add(time("compute"));
+        process.graphics_time = process.graphics_time.saturating_add(time("gfx"));
     }
     Ok(processes)
 }
@@ -146,9 +164,27 @@ pub fn list(gpu: &AmdGpu) -> Result<Vec<Process>> {
     merge(gpu, kfd_processes(gpu, Search::Now)?, &scan)
 }
 
+/// Whether enough memory is in use, beyond what KFD's processes hold, for a job that KFD does not
+/// know. Only a search of all processes finds one, which a crowded server is thus spared.
+fn may_compute_without_kfd(gpu: &AmdGpu, kfd: &KfdList) -> bool {
+    if gpu.is_partition() {
+        // The driver's figure is the whole package's, and Vulkan does not run on it.
+        return false;
+    }
+    let held = kfd.processes.values().fold(0, |sum, process| process.bytes.saturating_add(sum));
+    let used: u64 = gpu.dir().number("mem_info_vram_used").unwrap_or(u64::MAX);
+    used.saturating_sub(held) >= COMPUTE_FOOTPRINT
+        || memory::layout(gpu).is_ok_and(|layout| layout.is_apu)
+}
+
 pub fn compute_list(gpu: &AmdGpu) -> Result<Vec<Process>> {
     let kfd = kfd_processes(gpu, Search::Now)?;
-    let scan = compute_scan(gpu, &kfd)?;
+    let mut scan = compute_scan(gpu, &kfd)?;
+    if may_compute_without_kfd(gpu, &kfd) {
+        let mut all = Scan::clone(&*gpu.platform.procfs.scan(Search::Periodically)?);
+        all.holders.extend(scan.holders.clone());
+        scan = Arc::new(all);
+    }
     let mut processes = merge(gpu, kfd, &scan)?;
     processes.retain(|process| process.compute);
     Ok(processes)
@@ -178,7 +214,7 @@ fn merge(gpu: &AmdGpu, kfd: KfdList, scan: &Scan) -> Result<Vec<Process>> {
     for (&pid, process) in &drm {
         let is_unknown_to_kfd =
             !kfd.processes.contains_key(&pid) && process.bytes > Some(IDLE_FOOTPRINT);
-        let compute = has_kfd(pid) && is_unknown_to_kfd && !kfd.is_whole;
+        let compute = has_kfd(pid) && is_unknown_to_kfd && !kfd.is_whole || process.computes();
         let graphics = !has_kfd(pid) || process.has_drawn || is_unknown_to_kfd && kfd.is_whole;
         if compute || graphics {
             processes
@@ -189,7 +225,7 @@ fn merge(gpu: &AmdGpu, kfd: KfdList, scan: &Scan) -> Result<Vec<Process>> {
         if !is_user {
             continue;
         }
-        let graphics = processes.contains_key(&pid);
+        let graphics = processes.get(&pid).is_some_and(|process| process.graphics);
         let from_fdinfo = drm.get(&pid).and_then(|process| process.bytes);
         // On an APU KFD can subtract buffers that it never added: its count falls short, or wraps.
         let memory = if bytes > most_held {
@@ -210,17 +246,30 @@ fn busy_time(client: &Client, engines: &[&str]) -> Busy {
     Busy { ticks: times.fold(0, u64::saturating_add), elapsed: None }
 }
 
+/// fdinfo's names for the engines that encode, and for those that decode. From VCN 4 on (RDNA 3,
+/// MI300) one queue takes both jobs, and is counted as `enc`.
+fn video_engines(gpu: &AmdGpu) -> (&'static [&'static str], &'static [&'static str]) {
+    if !gpu.has_encoder() {
+        (&[], &["dec", "enc"])
+    } else if gpu.gfx_target() >= 110_000 {
+        (&["enc"], &["dec", "enc"])
+    } else {
+        (&["enc", "enc_1"], &["dec"])
+    }
+}
+
 pub fn engine_times(gpu: &AmdGpu) -> Result<Vec<EngineTimes>> {
     let clients = gpu.clients()?;
     if clients.iter().any(|client| client.info.is_early_format()) {
         return Err(Error::NotSupported);
     }
+    let (encoders, decoders) = video_engines(gpu);
     let times = clients.iter().map(|client| EngineTimes {
         pid: client.pid,
         client: client.id,
         graphics: busy_time(client, &["gfx", "compute"]),
-        encoder: busy_time(client, &["enc", "enc_1"]),
-        decoder: busy_time(client, &["dec"]),
+        encoder: busy_time(client, encoders),
+        decoder: busy_time(client, decoders),
         jpeg: busy_time(client, &["jpeg"]),
     });
     Ok(times.collect())
@@ -236,7 +285,6 @@ pub fn early_utilization(gpu: &AmdGpu) -> Result<Vec<ProcessUtilization>> {
         gpu.has_busy_times.store(!clients.is_empty(), Relaxed);
         return Err(Error::NotSupported);
     }
-    let occupancy = occupancy(gpu).optional()?.unwrap_or_default();
     let mut busy = Vec::new();
     for own in clients.chunk_by(|a, b| a.pid == b.pid) {
         let pid = own[0].pid;
@@ -247,27 +295,60 @@ pub fn early_utilization(gpu: &AmdGpu) -> Result<Vec<ProcessUtilization>> {
             // Several rings of one engine can be busy at once.
             Percent::new(shares.fold(0, u64::saturating_add).min(100)).unwrap_or_default()
         };
-        let held = occupancy.iter().find(|held| held.0 == pid).map(|held| held.1);
-        let graphics = share(&["gfx", "compute"]).max(held.unwrap_or_default());
+        let graphics = share(&["gfx", "compute"]);
         let [encoder, decoder, jpeg] =
             [share(&["enc", "enc_1"]), share(&["dec"]), share(&["jpeg"])];
         if [graphics, encoder, decoder, jpeg] != [Percent::ZERO; 4] {
             let time = time::wall_clock();
-            busy.push(ProcessUtilization { pid, time, graphics, encoder, decoder, jpeg });
+            busy.push(ProcessUtilization {
+                pid,
+                time,
+                graphics,
+                encoder,
+                decoder,
+                jpeg,
+                is_derived: false,
+            });
         }
     }
     Ok(busy)
 }
 
-/// HIP's queues bypass the kernel's scheduler. Only on gfx9 can KFD say how many compute units they hold.
-pub fn occupancy(gpu: &AmdGpu) -> Result<Vec<(u32, Percent)>> {
-    if gpu.gfx_target() / 10_000 != 9 {
-        return Err(Error::NotSupported);
+/// HIP's processes, whose queues bypass the kernel's scheduler. KFD says how many compute units each
+/// holds on Vega and Instinct, and from Linux 7.3 on RDNA 3 and 4.
+pub fn occupancy(gpu: &AmdGpu) -> Result<Vec<Occupant>> {
+    let (units, gpu_id) = (gpu.node()?.compute_units.filter(|&units| units > 0), gpu.gpu_id()?);
+    let procfs = &gpu.platform.procfs;
+    let mut users = gpu.kfd_list()?.users();
+    let mut own_pids = BTreeMap::new();
+    if procfs.has_host_pids() {
+        let ended = procfs.ended(&users);
+        users.retain(|pid| !ended.contains(pid));
+        own_pids.extend(users.iter().map(|&pid| (pid, pid)));
+    } else if !users.is_empty() {
+        let scan = procfs.scan(Search::Periodically)?;
+        own_pids = scan.outer_pids();
+        // Nothing relates KFD's pids to a container's, unless each side has only one such process.
+        if let ([user], true) = (users.as_slice(), own_pids.is_empty())
+            && let [pid] = hip_users_in(gpu, &scan)?.as_slice()
+        {
+            own_pids.insert(*user, *pid);
+        }
     }
-    let (units, gpu_id) = (gpu.node()?.compute_units.ok_or(Error::NotSupported)?, gpu.gpu_id()?);
-    let share = |(pid, process): (u32, KfdProcess)| {
-        let held = gpu.platform.kfd_processes.occupied_units(process.kernel_pid, gpu_id).ok()?;
-        Some((pid, Percent::of(held, units.into()).ok()?))
+    let occupant = |user: u32| {
+        let held = gpu.platform.kfd_processes.occupied_units(user, gpu_id).ok();
+        let cores = held.zip(units).map(|(held, units)| (held as f64 / f64::from(units)).min(1.0));
+        Occupant { pid: own_pids.get(&user).copied(), cores }
     };
-    Ok(kfd_processes(gpu, Search::Periodically)?.processes.into_iter().filter_map(share).collect())
+    Ok(users.into_iter().map(occupant).collect())
+}
+
+/// The pids of a scan that use this GPU through KFD, going by their fdinfo.
+fn hip_users_in(gpu: &AmdGpu, scan: &Scan) -> Result<Vec<u32>> {
+    let is_apu = memory::layout(gpu).is_ok_and(|layout| layout.is_apu);
+    let mut drm = drm_processes(gpu, scan, is_apu)?;
+    drm.retain(|pid, process| {
+        process.bytes > Some(IDLE_FOOTPRINT) && scan.holders[pid].has_open(super::kfd::is_node)
+    });
+    Ok(drm.into_keys().collect())
 }

@@ -32,6 +32,11 @@ pub fn utilization(gpu: &AmdGpu, engine: Engine) -> Result<Percent> {
         Engine::Graphics => graphics(),
         Engine::Memory => of_package("mem_busy_percent", Field::MemoryBusy),
         Engine::Video if gpu.is_partition() => own(Field::VideoBusy),
+        // From Strix on the firmware gives percent, which the file divides by 100 (`smu_v14_0_0_ppt.c`).
+        Engine::Video if matches!(gpu.gfx_target(), 110_500..120_000) => {
+            metrics::read(gpu.dir(), |table| table.busy(Field::VideoBusy))
+                .or_try(|| of_package("vcn_busy_percent", Field::VideoBusy))
+        }
         Engine::Video => of_package("vcn_busy_percent", Field::VideoBusy),
         Engine::Encoder | Engine::Decoder | Engine::Jpeg => Err(Error::NotSupported),
     }

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use super::{Intel, driver::Keys, memory};
 use crate::{
-    gpu::{Busy, Bytes, EngineTimes, Process, Result},
+    gpu::{Busy, Bytes, EngineTimes, Process, Result, is_compute_work},
     machine::{
         fdinfo::Fdinfo,
         procfs::{self, Search},
@@ -160,7 +160,10 @@ fn owners(gpu: &Intel, connections: &[Connection]) -> Vec<Process> {
         // A buffer that two connections share is counted in both.
         let most = if is_integrated { in_system } else { on_device };
         let memory = sum.map(|bytes| Bytes(bytes.min(most)));
-        let compute = own.iter().any(|it| has_run(it.compute));
+        let ticks = |engine: fn(&Connection) -> Option<Busy>| {
+            own.iter().filter_map(|it| engine(it)).fold(0, |sum, it| it.ticks.saturating_add(sum))
+        };
+        let compute = is_compute_work(ticks(|it| it.compute), ticks(|it| it.render));
         let has_drawn = own.iter().any(|it| has_run(it.render) || has_run(it.video));
         Process { pid, memory, compute, graphics: has_drawn || !compute }
     };
@@ -176,7 +179,7 @@ pub fn engine_times(gpu: &Intel) -> Result<Vec<EngineTimes>> {
             graphics: connection.shaders()?,
             encoder: video,
             decoder: video,
-            jpeg: video,
+            jpeg: Busy::default(),
         })
     };
     Ok(read(gpu, Search::Periodically)?.iter().filter_map(times).collect())

@@ -7,9 +7,9 @@ pub fn of(gpu: &Intel, reading: Reading) -> Cost {
     use Reading::*;
     let on_xe_wakes = if gpu.driver.everything_wakes { Cost::Wakes } else { Cost::Free };
     match reading {
-        Utilization(Engine::Memory) | Clock(gpu::Clock::Memory) | MaxClock(gpu::Clock::Memory) => {
-            Cost::Absent
-        }
+        Utilization(Engine::Memory | Engine::Jpeg)
+        | Clock(gpu::Clock::Memory)
+        | MaxClock(gpu::Clock::Memory) => Cost::Absent,
         MemoryAsleep | ProcessesAsleep | EnergyRange => Cost::Free,
         RatedClock(_) if !gpu.driver.everything_wakes => Cost::Free,
 

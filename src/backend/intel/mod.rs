@@ -107,6 +107,11 @@ impl Gpu for Intel {
         [memory::caveat(self), load::caveat(self)].into_iter().flatten().map(String::from).collect()
     }
 
+    fn sums_processes_for(&self, _: Engine) -> bool {
+        // `load` has tried the processes already.
+        false
+    }
+
     fn cost(&self, reading: Reading) -> Cost {
         cost::of(self, reading)
     }

@@ -134,11 +134,16 @@ impl Pmu {
         if self.0.lock().refused.is_some_and(|when| time::since(when) < RETRY) {
             return false;
         }
-        let is_permitted = folder(gpu).is_some() && may_open(&gpu.card.root);
+        let is_permitted = Self::is_entitled(gpu);
         if !is_permitted {
             self.0.lock().refused = Some(time::now());
         }
         is_permitted
+    }
+
+    /// Whether this process has the right to counters that the GPU has, whatever else refuses them.
+    pub fn is_entitled(gpu: &Intel) -> bool {
+        folder(gpu).is_some() && may_open(&gpu.card.root)
     }
 
     /// Reads the counters, and first opens them if they are closed. On xe that wakes the GPU.
@@ -199,6 +204,9 @@ struct Counters(Vec<(Event, Counter, Option<Counter>)>);
 
 impl Counters {
     fn open(wanted: &[Wanted]) -> Result<Self> {
+        if os::perf::might_be_killed() {
+            return Err(Error::NoPermission);
+        }
         let mut counters = Vec::new();
         for list in wanted.chunk_by(|one, next| one.list == next.list) {
             for &Wanted { pmu, cpu, event, .. } in list {
@@ -256,10 +264,6 @@ fn may_open(root: &Dir) -> bool {
 pub fn is_allowed(status: &str, paranoia: Option<i32>) -> bool {
     const CAP_SYS_ADMIN: u64 = 1 << 21;
     const CAP_PERFMON: u64 = 1 << 38;
-    // A seccomp filter may kill the process for the call, as systemd's do, and cannot be asked.
-    if text::field(status, ':', "Seccomp").is_ok_and(|mode| mode != "0") {
-        return false;
-    }
     let Ok(capabilities) = text::field(status, ':', "CapEff").and_then(text::hex::<u64>) else {
         return false;
     };

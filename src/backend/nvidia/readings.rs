@@ -276,6 +276,7 @@ impl Gpu for Nvidia {
         samples.dedup_by_key(|sample| sample.pid);
         let share = |sample: nvmlProcessUtilizationSample_t| {
             Ok(ProcessUtilization {
+                is_derived: false,
                 pid: sample.pid,
                 time: SystemTime::UNIX_EPOCH + Duration::from_micros(sample.timeStamp),
                 graphics: percent(sample.smUtil)?,

@@ -145,7 +145,15 @@ fn shares(nodes: &[Node], before: &ProcessTimes, after: &ProcessTimes) -> Vec<Pr
     let time = time::wall_clock();
     let mut busy = Vec::new();
     for (pid, [graphics, encoder, decoder, jpeg]) in by_pid {
-        busy.push(ProcessUtilization { pid, time, graphics, encoder, decoder, jpeg });
+        busy.push(ProcessUtilization {
+            pid,
+            time,
+            graphics,
+            encoder,
+            decoder,
+            jpeg,
+            is_derived: false,
+        });
     }
     busy
 }

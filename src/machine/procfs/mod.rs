@@ -47,7 +47,7 @@ struct State {
 }
 
 /// The processes that had a GPU's device node open at one moment, by pid.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Scan {
     pub holders: BTreeMap<u32, Holder>,
     /// Whether `/proc` belongs to an outer namespace, so that folders are not named by our pids.

@@ -7,6 +7,7 @@ use std::{
     io::{self, Read},
     os::fd::FromRawFd,
     path::Path,
+    sync::atomic::{AtomicU8, Ordering::Relaxed},
 };
 
 /// The first version of `perf_event_attr`, which every kernel takes.
@@ -59,6 +60,51 @@ impl Counter {
         (&self.0).read_exact(fields.as_flattened_mut())?;
         let [count, nanoseconds] = fields.map(u64::from_ne_bytes);
         Ok(Count { count, nanoseconds })
+    }
+}
+
+/// Whether a seccomp filter might kill the process for [`Counter::open`]. A filter cannot be asked,
+/// so a child process tries the call, once. It is for a thread of ours, which blocks all signals,
+/// has none of the host's descriptors, and exists only under no filter or a container's.
+pub fn might_be_killed() -> bool {
+    const UNTRIED: u8 = 0;
+    const SURVIVED: u8 = 1;
+    const KILLED: u8 = 2;
+    static TRIAL: AtomicU8 = AtomicU8::new(UNTRIED);
+    // SAFETY: the call takes no pointer.
+    if unsafe { libc::prctl(libc::PR_GET_SECCOMP) } == 0 {
+        return false;
+    }
+    if TRIAL.load(Relaxed) == UNTRIED
+        && let Some(has_survived) = try_in_a_child()
+    {
+        TRIAL.store(if has_survived { SURVIVED } else { KILLED }, Relaxed);
+    }
+    TRIAL.load(Relaxed) != SURVIVED
+}
+
+/// Whether a child survives the call. `None` if there can be no child now.
+///
+/// Unlike `fork`, a bare `clone` runs none of the host's handlers, sends no SIGCHLD, and makes a child
+/// that the host's `wait` does not see. It shares no memory, since before Linux 5.16 a filter's kill
+/// would end all who do.
+fn try_in_a_child() -> Option<bool> {
+    const NO_SUCH_PMU: u32 = i32::MAX as u32;
+    let none: c_ulong = 0;
+    // SAFETY: the child has its own copy of memory, and makes only system calls before it exits.
+    unsafe {
+        let child = libc::syscall(libc::SYS_clone, none, none, none, none, none) as libc::pid_t;
+        if child == 0 {
+            // A kill must leave no core dump.
+            libc::prctl(libc::PR_SET_DUMPABLE, none);
+            let _ = Counter::open(NO_SUCH_PMU, 0, 0);
+            libc::_exit(0);
+        }
+        let mut status = 0;
+        if child < 0 || libc::waitpid(child, &raw mut status, libc::__WCLONE) != child {
+            return None;
+        }
+        Some(status == 0)
     }
 }
 

@@ -19,6 +19,10 @@ impl Counter {
     }
 }
 
+pub fn might_be_killed() -> bool {
+    false
+}
+
 pub fn is_in_sysfs(_folder: &Path) -> bool {
     false
 }

@@ -5,6 +5,7 @@ mod rates;
 mod sampler;
 mod sensors;
 mod setters;
+mod share_out;
 mod sleep;
 
 use std::{fmt, sync::Arc};

@@ -6,7 +6,7 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use super::Device;
+use super::{Device, share_out};
 use crate::{
     gpu::{
         Busy, Cost, Engine, EngineTimes, Error, Fallback, Load, Percent, ProcessUtilization,
@@ -65,6 +65,17 @@ impl Shares {
     fn total(&self, engine: usize) -> u32 {
         self.by_pid.values().map(|shares| shares[engine]).sum()
     }
+
+    /// Scales an engine's shares down if they come to more than `most`. Jobs that run side by side
+    /// are each charged all the time.
+    fn limit(&mut self, engine: usize, most: u32) {
+        if self.total(engine) > most {
+            let weights: Vec<f64> = self.by_pid.values().map(|own| own[engine].into()).collect();
+            for (own, part) in self.by_pid.values_mut().zip(share_out::split(most, &weights)) {
+                own[engine] = part;
+            }
+        }
+    }
 }
 
 impl Device {
@@ -90,27 +101,75 @@ impl Device {
         )
     }
 
-    /// The processes that used an engine since the last call, by pid. Work that bypasses the
-    /// kernel's scheduler, as HIP's does, is seen only on Vega and Instinct, as the share of the
-    /// cores that it holds. The first call may take 0.1 s.
+    /// The processes that used an engine since the last call, by pid. Their loads add up to no more
+    /// than the GPU's. Work that the kernel does not time, such as HIP's, gets the load that timed
+    /// work does not explain; a process is left out if its part of that cannot be told. The first
+    /// call may take 0.2 s.
     #[doc(alias = "nvmlDeviceGetProcessUtilization")]
     pub fn process_utilization(&self) -> Result<Vec<ProcessUtilization>> {
-        if let Some(measured) = self.0.readings.process_utilization().optional()? {
-            return Ok(measured);
+        let readings = &self.0.readings;
+        if self.gpu().is_nvml() {
+            return readings.process_utilization();
         }
-        let all = [GRAPHICS, ENCODER, DECODER, JPEG];
-        let Shares { mut by_pid, end: time, .. } = self.shares(&self.0.windows.processes, &all)?;
-        for (pid, share) in self.0.readings.occupancy().unwrap_or_default() {
-            by_pid.entry(pid).or_default()[GRAPHICS] += share.get();
+        let timed = self.timed_shares();
+        let occupants = readings.occupancy().unwrap_or_default();
+        if occupants.is_empty() && timed.as_ref().is_ok_and(|timed| timed.by_pid.is_empty()) {
+            return Ok(Vec::new());
         }
-        let mut busy = Vec::new();
-        for (pid, shares) in by_pid {
-            if shares != [0; 4] {
-                let [graphics, encoder, decoder, jpeg] = shares.map(saturated);
-                busy.push(ProcessUtilization { pid, time, graphics, encoder, decoder, jpeg });
+        // Before any error is passed on, so that both figures wait for their second sample together.
+        let load = readings.utilization(Engine::Graphics).ok().map(Percent::get);
+        let mut shares = timed?;
+        let counted = shares.by_pid.clone();
+
+        shares.limit(GRAPHICS, load.unwrap_or(100));
+        let unexplained = load.unwrap_or(100) - shares.total(GRAPHICS);
+        let parts = match load {
+            Some(_) => share_out::among(&occupants, unexplained),
+            None => share_out::cores_held(&occupants, unexplained),
+        };
+        for (pid, part) in parts {
+            shares.by_pid.entry(pid).or_default()[GRAPHICS] += part;
+        }
+        if shares.total(ENCODER) + shares.total(DECODER) > 0 {
+            let block = readings.utilization(Engine::Video).map_or(100, Percent::get);
+            shares.limit(ENCODER, block);
+            shares.limit(DECODER, block);
+        }
+        shares.limit(JPEG, 100);
+
+        let (mut busy, time) = (Vec::new(), shares.end);
+        for (pid, own) in shares.by_pid {
+            if own != [0; 4] {
+                let is_derived = own[GRAPHICS] != counted.get(&pid).map_or(0, |it| it[GRAPHICS]);
+                let [graphics, encoder, decoder, jpeg] = own.map(saturated);
+                busy.push(ProcessUtilization {
+                    pid,
+                    time,
+                    graphics,
+                    encoder,
+                    decoder,
+                    jpeg,
+                    is_derived,
+                });
             }
         }
         Ok(busy)
+    }
+
+    /// Each process's shares as the driver counts them.
+    fn timed_shares(&self) -> Result<Shares> {
+        self.measured_shares()
+            .or_try(|| self.shares(&self.0.windows.processes, &[GRAPHICS, ENCODER, DECODER, JPEG]))
+    }
+
+    /// The shares from a driver that works them out itself, and gives no busy times.
+    fn measured_shares(&self) -> Result<Shares> {
+        let processes = self.0.readings.process_utilization()?;
+        let end = processes.first().map_or_else(time::wall_clock, |first| first.time);
+        let shares = |of: &ProcessUtilization| {
+            (of.pid, [of.graphics, of.encoder, of.decoder, of.jpeg].map(Percent::get))
+        };
+        Ok(Shares { by_pid: processes.iter().map(shares).collect(), period: Duration::ZERO, end })
     }
 
     /// How busy an engine is. A video engine that the hardware does not measure alone is derived,
@@ -127,23 +186,18 @@ impl Device {
         })
     }
 
-    /// The sum over the processes that the caller may see, which is a lower bound.
+    /// The sum over the processes, which is a lower bound.
     fn load_from_processes(&self) -> Result<Load> {
-        let derived = || {
-            let shares = self.shares(&self.0.windows.load, &[GRAPHICS])?;
-            let occupancy = self.0.readings.occupancy().unwrap_or_default();
-            let held: u32 = occupancy.iter().map(|(_, share)| share.get()).sum();
-            Ok(Load { busy: saturated(shares.total(GRAPHICS) + held), period: shares.period })
-        };
-        derived().or_try(|| self.sum_of_measured(GRAPHICS))
-    }
-
-    /// An engine's load from a driver that gives each process's share, and no busy times.
-    fn sum_of_measured(&self, engine: usize) -> Result<Load> {
-        let processes = self.0.readings.process_utilization()?;
-        let share =
-            |of: &ProcessUtilization| [of.graphics, of.encoder, of.decoder, of.jpeg][engine];
-        Ok(measured(saturated(processes.iter().map(|process| share(process).get()).sum())))
+        let timed = self.shares(&self.0.windows.load, &[GRAPHICS]);
+        let shares = timed.or_try(|| self.measured_shares())?;
+        let occupants = self.0.readings.occupancy().unwrap_or_default();
+        let held: f64 = occupants.iter().filter_map(|occupant| occupant.cores).sum();
+        let busy = saturated(shares.total(GRAPHICS) + (held * 100.0).round() as u32);
+        // It would pass for free while a job that nothing measures fills it.
+        if busy == Percent::ZERO && occupants.iter().any(|occupant| occupant.cores.is_none()) {
+            return Err(Error::NotSupported);
+        }
+        Ok(Load { busy, period: shares.period })
     }
 
     fn video_utilization(&self, engine: usize) -> Result<Load> {
@@ -156,19 +210,18 @@ impl Device {
         if block == Some(Percent::ZERO) || has_times && self.0.readings.is_unused() {
             return Ok(measured(Percent::ZERO));
         }
-        let shares = self.shares(&self.0.windows.video, &[ENCODER, DECODER, JPEG]).optional()?;
-        match shares {
-            Some(shares)
-                if block.is_none() || shares.total(ENCODER) + shares.total(DECODER) > 0 =>
-            {
-                Ok(Load { busy: saturated(shares.total(engine)), period: shares.period })
-            }
-            // No process that we can see explains the block's load, so it may be doing either job.
-            _ => match block {
-                Some(busy) => Ok(measured(busy)),
-                None => self.derive(|| self.sum_of_measured(engine)),
-            },
-        }
+        let shares = self.shares(&self.0.windows.video, &[ENCODER, DECODER, JPEG]);
+        let shares = shares.or_try(|| self.derive(|| self.measured_shares()));
+        let Some(block) = block else {
+            let shares = shares?;
+            return Ok(Load { busy: saturated(shares.total(engine)), period: shares.period });
+        };
+        // The block's load covers everyone's work. The processes only tell which job it is doing.
+        let Some(shares) = shares.optional()? else { return Ok(measured(block)) };
+        let busier = shares.total(ENCODER).max(shares.total(DECODER));
+        // If none explains the load, it may be either.
+        let part = (block.get() * shares.total(engine)).checked_div(busier);
+        Ok(measured(part.map_or(block, saturated)))
     }
 }
 

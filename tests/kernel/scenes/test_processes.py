@@ -107,3 +107,14 @@ def test_a_container_sees_only_its_own_processes_by_its_own_pids():
 
     game, hip, lists = in_new_process(container)
     assert lists == [{game: about(64)}, {hip: about(512)}]
+
+
+def test_hip_has_the_load_that_drawing_does_not_explain():
+    card = plug(job_ms=100, load=97)
+    game = start(lambda: Graphics(card).keep_drawing(pause=0.3), USER)
+    hip = start(lambda: Compute(card, 200), USER)
+    gpu = handle()
+    answer(pynvml.nvmlDeviceGetProcessUtilization, gpu, 0)
+    time.sleep(4)
+    shares = {it.pid: it.smUtil for it in pynvml.nvmlDeviceGetProcessUtilization(gpu, 0)}
+    assert shares == {game.pid: pytest.approx(25, abs=5), hip.pid: 97 - shares[game.pid]}
