@@ -12,9 +12,11 @@ from testbed import REPO
 
 def rows(_: Bench) -> Iterator[Row]:
     command = [str(REPO / "tests/kernel/run"), "--module", "messages"]
-    counts = json.loads(subprocess.check_output(command, text=True).splitlines()[-1])
-    yield Row(
-        "Firmware messages in a round", f"{counts['round']:.1f}", f"{counts['rocm_round']:.1f}"
-    )
-    floor = f"one read of `gpu_metrics` takes {counts['gpu_metrics']:.1f}"
-    yield Row("Firmware messages of `nvidia-smi`", f"{counts['nvidia-smi']:.1f}", floor)
+    cards = json.loads(subprocess.check_output(command, text=True).splitlines()[-1])
+    for name, counts in cards.items():
+        ours, theirs = f"{counts['round']:.2f}", f"{counts['rocm_round']:.2f}"
+        yield Row(f"Firmware messages in a round, {name}", ours, theirs)
+        floor = f"one read of `gpu_metrics` takes {counts['gpu_metrics']:.2f}"
+        yield Row(
+            f"Firmware messages of `nvidia-smi`, {name}", f"{counts['nvidia-smi']:.2f}", floor
+        )

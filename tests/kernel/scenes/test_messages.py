@@ -5,22 +5,16 @@ import time
 
 import pytest
 
-from guest.card import plug
+from guest.card import LINUX, plug
+from guest.messages import messages
 from guest.models import CARDS, RX_6900_XT
 from guest.monitor import handle, poll
 from guest.programs import output
 
 
-def messages(card, work, rounds=20):
-    """The mean for work that is done once a second, after the first time."""
-    work()
-    before = card.firmware()["messages"]
-    for _ in range(rounds):
-        time.sleep(1)
-        work()
-    mean = (card.firmware()["messages"] - before) / rounds
-    print(card.model, mean)
-    return mean
+def asks_for_the_limit(model):
+    """Linux 7.3 takes four messages for any card's power limit. Only RDNA 2's is shared."""
+    return LINUX >= (7, 3) and model is not RX_6900_XT
 
 
 def at_work(model=RX_6900_XT):
@@ -36,12 +30,13 @@ def test_a_monitors_round(model):
     def sensors():
         assert poll(gpu) == model.shows(80)
 
-    assert messages(card, sensors) <= 2
+    assert messages(card, sensors) <= (6 if asks_for_the_limit(model) else 2)
 
 
 @pytest.mark.parametrize("model", CARDS, ids=str)
 def test_nvidia_smi(model):
-    assert messages(at_work(model), lambda: output("nvidia-smi"), rounds=4) <= 6
+    most = 20 if asks_for_the_limit(model) else 6
+    assert messages(at_work(model), lambda: output("nvidia-smi"), rounds=4) <= most
 
 
 def test_a_limit_that_another_program_sets_shows_at_once_or_without_truncation_soon():

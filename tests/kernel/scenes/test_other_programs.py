@@ -9,7 +9,8 @@ import pynvml
 import pytest
 
 from guest.card import plug
-from guest.models import CARDS, MI210, RX_7900_XTX
+from guest.messages import messages
+from guest.models import CARDS, MI210, RX_6900_XT, RX_7900_XTX
 from guest.monitor import handle, monitor_round
 from guest.programs import USER, output, start
 from guest.rocm_smi import RocmSmi
@@ -31,6 +32,13 @@ def test_rocm_smi_agrees(model):
     rocm.fill(lowest, "power_cap_range", 0, ctypes.byref(highest))
     limits = pynvml.nvmlDeviceGetPowerManagementLimitConstraints(gpu)
     assert limits == [lowest.value // 1000, highest.value // 1000]
+
+
+def test_a_round_takes_at_most_half_of_rocm_smi_s_messages():
+    card = plug(RX_6900_XT, load=80)
+    card.keep_awake()
+    gpu, rocm = handle(), RocmSmi()
+    assert messages(card, lambda: monitor_round(gpu)) <= messages(card, rocm.monitor_round) / 2
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ import pytest
 from guest.card import plug
 from guest.models import ANY_MESSAGE, CARDS, MODELS, RX_6900_XT, RX_7900_XTX
 from guest.monitor import answer, handle, poll
+from guest.programs import OUTSIDER, run
 
 LOST = dict.fromkeys(RX_6900_XT.shows(0), "GpuIsLost")
 
@@ -62,6 +63,15 @@ def test_a_handle_keeps_its_card_when_the_kernel_s_numbers_swap():
     second.bind()
     first.bind()
     assert [poll(gpu) for gpu in gpus] == wanted
+
+
+def test_a_card_that_has_fallen_off_the_bus_is_lost():
+    card, gpu = busy(), handle()
+    poll(gpu)
+    card.steer(pulled_out=1)
+    time.sleep(1)
+    assert poll(gpu)["celsius"] == "GpuIsLost"
+    assert run("nvidia-smi", OUTSIDER).returncode == 15
 
 
 def test_a_card_is_pulled_out_and_put_back():
