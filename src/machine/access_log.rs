@@ -23,6 +23,11 @@ pub fn unrecorded<T>(work: impl FnOnce() -> T) -> T {
     context::scoped(|context| &mut context.accesses, None, work).0
 }
 
+/// Whether this thread's work is on the record, and so must open files that it would rather not.
+pub fn is_recording() -> bool {
+    context::with(|context| context.accesses.is_some())
+}
+
 pub(super) fn note(path: &Path, access: Access) {
     context::with(|context| {
         if let Some(log) = &mut context.accesses {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use crate::{
     gpu::{Power, Result},
-    machine::hwmon::Hwmon,
+    machine::{access_log, hwmon::Hwmon},
     util::{ForkLocal, time},
 };
 
@@ -24,6 +24,8 @@ impl PowerCap {
         if let Some((cap, read_at, changed_then)) = *self.0.lock()
             && changed_then == changed
             && time::since(read_at) < SHARED_FOR
+            // A capture holds only the files that were opened for it.
+            && !access_log::is_recording()
         {
             return Ok(cap);
         }
