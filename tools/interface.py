@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from testbed import DIST, REPO, tool
-from testbed.machine import Machine
+from testbed.machine import Machine, write
 from testbed.run import run
 
 RECORD = REPO / "tests/interface.txt"
@@ -64,7 +64,10 @@ def doctor_interface() -> Iterator[str]:
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch, "root")
         Machine(root).add_radeon()
+        # The report names the installed packages that use NVML.
+        write(Path(scratch), {"packages/nvitop/__init__.py": ""})
         variables = [
+            f"PYTHONPATH={scratch}/packages",
             f"OMNIVML_ROOT={root}",
             f"LD_LIBRARY_PATH={tool.zluda_folder(Path(scratch, 'zluda'))}",
             f"PATH={Path(sys.executable).parent}",
