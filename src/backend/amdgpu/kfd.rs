@@ -140,7 +140,6 @@ impl Kfd {
         Ok(topology)
     }
 
-    /// The number by which a node is known in the folders of processes.
     /// A node's present number. KFD numbers its nodes anew when any GPU comes or goes.
     pub fn number_of(&self, node: &Node) -> u32 {
         let is_it = |&number: &u32| {
@@ -155,6 +154,7 @@ impl Kfd {
         numbers.into_iter().find(is_it).unwrap_or(node.number)
     }
 
+    /// The number by which a node is known in the folders of processes.
     pub fn gpu_id(&self, node: u32) -> Result<u32> {
         self.node(node).number("gpu_id")
     }
