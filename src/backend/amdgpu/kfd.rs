@@ -1,5 +1,7 @@
 //! KFD, the compute side of the amdgpu driver. Its topology is what HIP builds its device list from.
 
+use std::time::Duration;
+
 use crate::{
     gpu::{Error, PciAddress, Result},
     machine::{Dir, access_log},
@@ -14,7 +16,11 @@ pub fn is_node(path: &str) -> bool {
 }
 
 #[derive(Clone)]
-pub struct Kfd(Dir);
+pub struct Kfd {
+    dir: Dir,
+    /// The change time of the folder of nodes before they were read.
+    nodes_changed: Option<Duration>,
+}
 
 #[derive(Default)]
 pub struct Topology {
@@ -116,15 +122,16 @@ impl Node {
 
 impl Kfd {
     pub fn new(root: &Dir) -> Self {
-        Self(root.join("sys/class/kfd/kfd"))
+        let dir = root.join("sys/class/kfd/kfd");
+        Self { nodes_changed: dir.change_time("topology/nodes"), dir }
     }
 
     fn node(&self, number: u32) -> Dir {
-        self.0.join(format!("topology/nodes/{number}"))
+        self.dir.join(format!("topology/nodes/{number}"))
     }
 
     pub fn topology(&self) -> Result<Topology> {
-        let folder = self.0.join("topology/nodes");
+        let folder = self.dir.join("topology/nodes");
         let names = folder.names_if_present()?;
         let mut numbers: Vec<u32> = names.iter().filter_map(|name| name.parse().ok()).collect();
         numbers.sort_unstable();
@@ -142,6 +149,11 @@ impl Kfd {
 
     /// A node's present number. KFD numbers its nodes anew when any GPU comes or goes.
     pub fn number_of(&self, node: &Node) -> u32 {
+        // It then makes their folder anew too.
+        let changed = self.dir.change_time("topology/nodes");
+        if changed.is_some() && changed == self.nodes_changed {
+            return node.number;
+        }
         let is_it = |&number: &u32| {
             let minor = |properties: &str| Ok(property(properties, "drm_render_minor"));
             let minor = access_log::unrecorded(|| self.node(number).parse("properties", minor));
@@ -150,7 +162,7 @@ impl Kfd {
         if node.render_minor.is_none() || is_it(&node.number) {
             return node.number;
         }
-        let numbers = self.0.join("topology/nodes").numbered("").unwrap_or_default();
+        let numbers = self.dir.join("topology/nodes").numbered("").unwrap_or_default();
         numbers.into_iter().find(is_it).unwrap_or(node.number)
     }
 
