@@ -156,6 +156,9 @@ static int on_bus_event(struct notifier_block *block, unsigned long event, void 
 	*feature_mask &= ~PP_OVERDRIVE_MASK;
 	if (card->controls.overdrive)
 		*feature_mask |= PP_OVERDRIVE_MASK;
+	/* This is amdgpu.lockup_timeout. Linux 7 would take a job of 2 s for a hang. */
+	strcpy(address_of("amdgpu_lockup_timeout"), "60000");
+	end_all_jobs(card);
 	card->pdev = pdev;
 	pdev->rom = WINDOW(card->slot) + ROM_AT;
 	pdev->romlen = SZ_64K;

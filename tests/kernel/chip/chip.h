@@ -156,6 +156,7 @@ int divert_all(void);
 /* engines.c */
 extern struct diversion engine_diversions[];
 void engines_init(struct card *card);
+void end_all_jobs(struct card *card);
 void raise_page_fault(struct card *card, u32 pasid);
 
 /* firmware.c */

@@ -29,6 +29,13 @@ void engines_init(struct card *card)
 	}
 }
 
+/* A job that an earlier binding left must end before its engine takes the new driver's jobs. */
+void end_all_jobs(struct card *card)
+{
+	for (int i = 0; i < AMDGPU_MAX_RINGS; i++)
+		flush_delayed_work(&card->engines[i].work);
+}
+
 /*
  * From RDNA 3 on, a scheduler in the chip (MES) takes the driver's requests. Each names an address
  * in the driver's write-back page, and then the value to put there when it is done.

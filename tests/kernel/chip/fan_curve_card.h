@@ -98,8 +98,12 @@ static void show_fan_and_power(struct card *card, struct seq_file *out)
 	seq_puts(out, "]");
 }
 
-/* What overdrive may change. */
+/* What overdrive may change. Linux 6.1 has none for these cards. */
+#ifndef PP_OD_FEATURE_GFXCLK_BIT
+#define OVERDRIVE_FEATURES 0
+#else
 #define OVERDRIVE_FEATURES                                                               \
 	(BIT(PP_OD_FEATURE_GFX_VF_CURVE_BIT) | BIT(PP_OD_FEATURE_PPT_BIT) |              \
 	 BIT(PP_OD_FEATURE_FAN_CURVE_BIT) | BIT(PP_OD_FEATURE_GFXCLK_BIT) |              \
 	 BIT(PP_OD_FEATURE_UCLK_BIT) | BIT(PP_OD_FEATURE_ZERO_FAN_BIT))
+#endif
