@@ -93,7 +93,7 @@ def qemu(folder: Path, ram: str, *options: str | Path) -> Iterator[Qemu]:
 
 def end_of_log(folder: Path) -> str:
     lines = (folder / "log").read_text(errors="replace").splitlines(keepends=True)
-    return "The end of the kernel's log:\n" + "".join(lines[-80:])
+    return "The end of the kernel's log:\n" + "".join(lines[-200:])
 
 
 def booted(series: str) -> Path:
