@@ -188,3 +188,8 @@ def test_the_margin_is_to_the_nearest_limit(radeon, edge, hotspot, memory, margi
     """The limits are 100, 110 and 108 degrees."""
     radeon.set_hwmon(temp1_input=edge * 1000, temp2_input=hotspot * 1000, temp3_input=memory * 1000)
     assert query("temperature.gpu.tlimit") == [[str(margin)]]
+
+
+def test_the_zero_that_an_unreadable_eeprom_leaves_is_no_serial_number(radeon, gpus):
+    radeon.set(serial_number="0")
+    assert code(n.nvmlDeviceGetSerial, gpus()[0]) == NOT_SUPPORTED

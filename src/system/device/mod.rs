@@ -306,7 +306,9 @@ impl Device {
     /// The board's serial number.
     #[doc(alias = "nvmlDeviceGetSerial")]
     pub fn serial(&self) -> Result<String> {
-        self.fixed_text(&self.0.serial, 29, |gpu| gpu.serial())
+        let serial = self.fixed_text(&self.0.serial, 29, |gpu| gpu.serial())?;
+        // A driver that cannot read the board's EEPROM leaves a zero there.
+        if serial.chars().all(|digit| digit == '0') { Err(Error::NotSupported) } else { Ok(serial) }
     }
 
     /// The board's part number.
