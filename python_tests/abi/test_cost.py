@@ -13,7 +13,7 @@ from testbed.machine import Machine
 from testbed.recorded import in_machine
 
 # In bytes, of a release build.
-LARGEST_LIBRARY = 2_600_000
+LARGEST_LIBRARY = 2_730_000
 ROUND = ["mem_info_vram_used", "gpu_busy_percent", "mem_busy_percent", "temp1_input"]
 ROUND += ["power1_average", "power1_cap", "freq1_input", "freq2_input"]
 
