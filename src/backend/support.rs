@@ -1,7 +1,5 @@
 //! What a back end gives the `omnivml` program: advice for `doctor`, and privacy for `capture`.
 
-use serde::Serialize;
-
 use super::Request;
 use crate::{
     gpu::{Identity, Result},
@@ -49,7 +47,7 @@ pub struct RuntimeApi {
     pub variables: &'static [&'static str],
 }
 
-#[derive(Serialize)]
+#[cfg_attr(feature = "cli", derive(serde::Serialize))]
 pub struct Finding {
     pub severity: Severity,
     pub id: &'static str,
@@ -57,8 +55,8 @@ pub struct Finding {
     pub remedy: String,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "cli", derive(serde::Serialize), serde(rename_all = "lowercase"))]
 pub enum Severity {
     /// Programs will fail, or get wrong answers.
     Problem,
