@@ -35,7 +35,8 @@ def read_all(gpu):
     readings["Processes"] = attempt(lambda: [p.pid for p in n.nvmlDeviceGetComputeRunningProcesses(gpu)])
     return readings
 """
-CODES = {"EBUSY": 3, "EPERM": 3, "EIO": 3, "EINVAL": 3, "EACCES": 4, "ENODEV": 15}
+# The first two say "not now", as during a reset, so the last reading stands.
+CODES = {"EBUSY": "55", "EPERM": "55", "EIO": 3, "EINVAL": 3, "EACCES": 4, "ENODEV": 15}
 
 
 def failing(path, fault, call="read"):

@@ -68,8 +68,8 @@ def judge(case, release, recorded, ours, everything):
 def check_identities(ours, case, hips, everything, is_zluda):
     """Names, sizes and UUIDs are HIP's, but a UUID only where it tells the GPU from the others."""
     by_bus = {gpu["bus_id"]: gpu for gpu in everything}
-    # A cgroup hides the unique ids of the GPUs that it denies.
-    among = [by_bus[bus] for bus in hips] if is_zluda or "STANDIN_EPERM" in case else everything
+    # Without ZLUDA a GPU has the host's UUID, even where a cgroup denies the others.
+    among = [by_bus[bus] for bus in hips] if is_zluda else everything
     owners = Counter(gpu["uuid"] for gpu in among)
     assert len({gpu["uuid"] for gpu in ours}) == len(ours), case
     for gpu in (gpu for gpu in ours if gpu["bus_id"] in hips):

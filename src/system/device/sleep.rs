@@ -23,7 +23,7 @@ const SUSPEND_MARGIN: Duration = Duration::from_secs(2);
 const RECENT: Duration = Duration::from_secs(30);
 /// How long a GPU that is waking or being reset is waited for.
 const PATIENCE: Duration = Duration::from_secs(3);
-const RETRY_PAUSE: Duration = Duration::from_millis(50);
+const RETRY_PAUSE: Duration = Duration::from_millis(20);
 /// How long a GPU is taken to be awake after a read that restarted its autosuspend timer. Timers
 /// run for a good part of a second at least, and this covers a monitor's round of sensors.
 const STILL_AWAKE: Duration = Duration::from_millis(2);
