@@ -35,8 +35,7 @@ def read_all(gpu):
     readings["Processes"] = attempt(lambda: [p.pid for p in n.nvmlDeviceGetComputeRunningProcesses(gpu)])
     return readings
 """
-# The first two say "not now", as during a reset, so the last reading stands.
-CODES = {"EBUSY": "55", "EPERM": "55", "EIO": 3, "EINVAL": 3, "EACCES": 4, "ENODEV": 15}
+CODES = {"EBUSY": 3, "EPERM": 3, "EIO": 3, "EINVAL": 3, "EACCES": 4, "ENODEV": 15}
 
 
 def failing(path, fault, call="read"):
@@ -47,7 +46,9 @@ def failing(path, fault, call="read"):
 def test_the_code_for_each_error_and_recovery(radeon, errno):
     script = PRELUDE + "print([attempt(n.nvmlDeviceGetTemperatureV, gpus[0], 0) for _ in range(3)])"
     result = python(script, failing(radeon.hwmon / "temp1_input", f"error={errno}:when=2"))
-    assert ast.literal_eval(result.stdout) == ["55", CODES[errno], "55"]
+    # These two say "not now", as during a reset, so a sensor's last reading stands.
+    during = "55" if errno in ("EBUSY", "EPERM") else CODES[errno]
+    assert ast.literal_eval(result.stdout) == ["55", during, "55"]
 
 
 @pytest.mark.parametrize("errno", ["EBUSY", "EPERM", "EIO", "ENODEV"])
