@@ -14,8 +14,6 @@ from testbed.machine import write
 from testbed.run import run
 from testbed.tool import OMNIVML
 
-pytestmark = pytest.mark.usefixtures("build_machine")
-
 BUILDS = REPO / "target/builds"
 TOOLKIT = BUILDS / "cuda"
 STUB = BUILDS / "conda/targets/x86_64-linux/lib/stubs/libcuda.so"
@@ -50,7 +48,7 @@ void work(void) {
 
 
 @pytest.fixture(autouse=True)
-def _project(_surroundings, monkeypatch, tmp_path):
+def _project(build_machine, monkeypatch, tmp_path):
     require_no_driver()
     folders = [TOOLKIT / "bin", BUILDS / "venv/bin", REPO / "target/clients/cargo/debug"]
     monkeypatch.setenv("PATH", os.pathsep.join(map(str, folders)), prepend=os.pathsep)
