@@ -7,7 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from .models import RX_6900_XT, Model
+import pytest
+
+from .models import RX_6900_XT, RX_7900_XTX, RX_9070_XT, Model
 from .programs import RENDER_GROUP
 
 CHIP = Path("/sys/kernel/debug/chip")
@@ -117,6 +119,8 @@ class Card:
 
 def plug(model: Model = RX_6900_XT, slot: int = 0, **controls: int) -> Card:
     """Puts a new card into an empty slot. Left alone, it falls asleep after a few seconds."""
+    if LINUX < (6, 12) and model in (RX_7900_XTX, RX_9070_XT):
+        pytest.skip("Linux 6.1 is older than RDNA 4, and does not start the modelled RDNA 3")
     card = Card(model, slot)
     (CHIP / str(slot) / "model").write_text(model.id)
     card.steer(**controls)

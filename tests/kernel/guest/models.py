@@ -1,6 +1,5 @@
 """The figures that ../chip gives each model. Scenes take what they expect from here."""
 
-import os
 from dataclasses import dataclass
 
 # For the control `refuse`.
@@ -115,8 +114,5 @@ MI210 = Model(
     has_fan=False,
 )
 
-CARDS = [RX_6900_XT, RX_7900_XTX]
-# Linux 6.1 is older than RDNA 4.
-if not os.uname().release.startswith("6.1."):
-    CARDS.append(RX_9070_XT)
+CARDS = [RX_6900_XT, RX_7900_XTX, RX_9070_XT]
 MODELS = [*CARDS, RADEON_680M]

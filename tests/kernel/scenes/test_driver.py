@@ -90,7 +90,8 @@ def test_a_fan_s_duty_needs_manual_control():
 def test_a_power_limit_of_0_keeps_the_limit():
     card = plug()
     error = error_of(card.write, "hwmon/*/power1_cap", 0)
-    assert (error, card.firmware()["watts"]) == (None if IS_RECENT else "EINVAL", 289)
+    is_refused = LINUX >= (6, 7) and not IS_RECENT
+    assert (error, card.firmware()["watts"]) == ("EINVAL" if is_refused else None, 289)
 
 
 @pytest.mark.parametrize("model", [RX_6900_XT, RADEON_680M, MI210], ids=str)

@@ -23,7 +23,7 @@ pub(super) fn is_held(note: &Note) -> bool {
 /// `navi10_ppt.c` and `sienna_cichlid_ppt.c` read from the firmware.
 fn sleep_moves_the_range(gpu: &AmdGpu) -> Result<bool> {
     let is_rdna_1_or_2 = (100_000..110_000).contains(&gpu.gfx_target());
-    Ok(is_rdna_1_or_2 && matches!(driver_series(gpu)?, Some((6, 12..=18))))
+    Ok(is_rdna_1_or_2 && driver_series(gpu)?.is_some_and(|series| series < (6, 19)))
 }
 
 pub fn set_limit(gpu: &AmdGpu, limit: Power) -> Result<()> {
