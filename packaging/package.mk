@@ -47,7 +47,7 @@ $(STAGE)/venv/installed: packaging/requirements.txt
 
 package-sources: $(STAGE)/venv/installed
 	$(PACKAGING_TOOLS)/hatchling build --target sdist --directory $(PACKAGES)
-	$(CARGO) package --quiet --locked --allow-dirty --no-verify --target-dir $(STAGE)/build
+	$(CARGO) package --package omnivml --quiet --locked --allow-dirty --no-verify --target-dir $(STAGE)/build
 	cp $(STAGE)/build/package/omnivml-$(VERSION).crate $(PACKAGES)
 
 # Zig links against an old glibc, and for another processor, with no sysroot.

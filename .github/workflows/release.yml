@@ -37,7 +37,7 @@ jobs:
           sudo apt-get install -qq --no-install-recommends gcc-mingw-w64-x86-64-win32
       - run: make package ARCHES="x86_64 aarch64" WITH_WINDOWS=yes MICROMAMBA=conda
       - run: make package-check
-      - run: cargo publish --locked --dry-run
+      - run: cargo publish --package omnivml --locked --dry-run
       - uses: actions/upload-artifact@v4
         with:
           name: packages
@@ -152,6 +152,6 @@ jobs:
       - id: auth
         uses: rust-lang/crates-io-auth-action@v1
       # The build job has verified the crate, so no dependency's build script runs beside the token.
-      - run: cargo publish --locked --no-verify
+      - run: cargo publish --package omnivml --locked --no-verify
         env:
           CARGO_REGISTRY_TOKEN: ${{ steps.auth.outputs.token }}
