@@ -166,7 +166,8 @@ def test_a_crate_can_depend_on_the_repository(tmp_path, repository):
 def test_a_dependent_crate_can_leave_out_the_command_lines_dependencies():
     def crates(*flags):
         manifest = f"--manifest-path={REPO}/Cargo.toml"
-        tree = run("cargo", "tree", manifest, "--edges=normal", "--prefix=none", *flags).stdout
+        only = ["--package=omnivml", "--edges=normal", "--prefix=none"]
+        tree = run("cargo", "tree", manifest, *only, *flags).stdout
         return {line.split()[0] for line in tree.splitlines()}
 
     for_programs = {"clap", "serde_json", "tar"}
