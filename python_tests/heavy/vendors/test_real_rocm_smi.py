@@ -165,8 +165,7 @@ def test_a_machine_that_it_cannot_start_on_falls_to_the_next_back_end(release: s
         assert ask(machine, "read('rocm-smi,amdgpu')[0]['temperature']") == temperature
 
 
-def test_events_are_offered_and_a_driver_that_refuses_them_is_no_crash(release: str) -> None:
-    """A recorded /dev/kfd answers no ioctl."""
+def test_no_event_is_offered(release: str) -> None:
     script = """
 n.nvmlInit()
 gpu, events = n.nvmlDeviceGetHandleByIndex(0), n.nvmlEventSetCreate()
@@ -176,7 +175,7 @@ answers = [
     attempt(n.nvmlEventSetWait_v2, events, 1),
 ]
 """
-    assert ask("rx580", "answers", script) == [8, NOT_SUPPORTED, "error 10"]
+    assert ask("rx580", "answers", script) == [0, NOT_SUPPORTED, "error 10"]
 
 
 def device_of(root):
