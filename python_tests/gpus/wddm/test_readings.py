@@ -83,8 +83,8 @@ def test_processes(host):
     assert memory("Compute", 0) == {1116: 128 * MIB}
     samples = "DeviceGetProcessUtilization(gpu(1), 0)"
     shares = f"[[it.pid, it.smUtil, it.encUtil] for it in {samples}]"
-    # Their 4% and 60% overlap, on a GPU at 60%.
-    nvml.settles(shares, [[1116, 4, 30], [12220, 56, 0]])
+    # Their 4% and 60% overlap, on a GPU at 60%, or at 62% by ADL.
+    nvml.settles(shares, [[1116, 4, 30], [12220, 58 if host.is_windows else 56, 0]])
     host.change(1, processes=[wddm.Process(1116, 40 * GIB)])
     assert memory("Compute", 1) == {1116: 6 * GIB}
     host.change(0, processes=[])

@@ -48,7 +48,7 @@ class Client:
             if (value := self(expression)) == expected:
                 break
             time.sleep(0.3)
-        assert value == expected
+        assert value == expected, value
 
     def end(self) -> None:
         """The library has printed nothing, and the program ends well."""

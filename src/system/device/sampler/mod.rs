@@ -25,7 +25,7 @@ use crate::{
     util::{ForkLocal, background::Worker, time, window},
 };
 
-/// How often a sensor's thread wakes. Any shorter, and eight GPUs take over 0.5% of a core. It is
+/// How often a sensor's thread wakes. At this rate eight GPUs take under 1% of a core. It is
 /// no round number, so that it does not fall in step with periodic work.
 const TICK: Duration = Duration::from_millis(95);
 /// How long GPUs on one sensor share a sample of its power.
