@@ -78,7 +78,12 @@ def monitor(bench: Bench) -> Iterator[Row]:
     ours, theirs, floor = harness.traced(*BOTH, *second, *second)[-5::2]
     yield race("Round, 8 GPUs", [time["nvml.round"], time["rsmi.round"]], [ours, theirs])
     compared = f"ours is {time['nvml.round'] / time['floor.read']:.2f}×"
-    yield Row("The same round as bare system calls", duration(time["floor.read"]), compared, call_counts(floor))
+    yield Row(
+        "The same round as bare system calls",
+        duration(time["floor.read"]),
+        compared,
+        call_counts(floor),
+    )
 
 
 def sampling(bench: Bench) -> Iterator[Row]:
