@@ -37,7 +37,10 @@ fn access_to_read(gpu: &mut Hardware, name: &str) -> io::Result<()> {
     if gpu.kernel == Kernel::V7_2 && gpu.is_asleep() {
         return fail(libc::EBUSY);
     }
-    access_to_write(gpu, name)
+    let result = access_to_write(gpu, name);
+    // Seen on the real driver: a sensor whose message fails is called unsupported.
+    let is_sensor = ["_input", "_average", "_percent"].iter().any(|end| name.ends_with(end));
+    if result.is_err() && is_sensor && !gpu.is_resetting { fail(libc::EOPNOTSUPP) } else { result }
 }
 
 /// What each write does first: amdgpu_pm_get_access in 7.2.
