@@ -223,6 +223,14 @@ pub struct ProcessUtilization {
     pub is_derived: bool,
 }
 
+impl ProcessUtilization {
+    /// From the time that was counted for a process on each engine, in the order of the fields.
+    pub(crate) fn counted(pid: u32, time: SystemTime, shares: [Percent; 4]) -> Self {
+        let [graphics, encoder, decoder, jpeg] = shares;
+        Self { pid, time, graphics, encoder, decoder, jpeg, is_derived: false }
+    }
+}
+
 /// How busy an engine is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]

@@ -91,6 +91,11 @@ impl SystemMemory {
     }
 }
 
+/// A figure that a driver adds to `/proc/meminfo`, in bytes.
+pub fn drivers_figure(root: &Dir, key: &str) -> Result<u64> {
+    root.parse("proc/meminfo", |meminfo| bytes(text::field(meminfo, ':', key)?))
+}
+
 /// A figure such as `1024 kB`. Nothing has a petabyte, so sums of these cannot overflow.
 fn bytes(figure: &str) -> Result<u64> {
     let kibibytes: u64 = text::number(figure.trim_end_matches("kB"))?;

@@ -1,6 +1,8 @@
 """PCI Express links, affinity, topology and XGMI."""
 
 import os
+import shutil
+from itertools import pairwise
 
 import pynvml as n
 import pytest
@@ -126,3 +128,22 @@ def test_xgmi_and_peer_to_peer(machine, gpus):
     assert n.nvmlDeviceGetFieldValues(handles[0], [91])[0].value.uiVal == 1
     assert n.nvmlDeviceGetNvLinkRemotePciInfo(handles[0], 0).bus == 4
     assert [code(n.nvmlDeviceGetNvLinkState, handles[0], link) for link in (0, 1, 99)] == [0, 3, 2]
+
+
+def test_peers_after_kfd_has_numbered_its_nodes_anew(machine, gpus):
+    """When a card is unbound, the nodes after its own each move down by one."""
+    gone, first, second, third = (machine.add_radeon(f"0000:0{bus}:00.0") for bus in range(3, 7))
+
+    def link(node, to):
+        write(node, {"io_links/0/properties": properties(type=11, node_to=to, weight=15)})
+
+    link(first.kfd_node, 4)
+    handles = gpus()
+    assert n.nvmlDeviceGetNvLinkRemotePciInfo(handles[1], 0).bus == 6
+
+    shutil.rmtree(gone.kfd_node)
+    for earlier, later in pairwise([gone, first, second, third]):
+        later.kfd_node.rename(earlier.kfd_node)
+    link(gone.kfd_node, 3)
+    assert n.nvmlDeviceGetNvLinkRemotePciInfo(handles[1], 0).bus == 6
+    assert code(n.nvmlDeviceGetNvLinkState, handles[2], 0) == n.NVML_ERROR_NOT_SUPPORTED

@@ -10,7 +10,7 @@ impl AmdGpu {
     /// Whether the GPU is part of a Ryzen or an older APU.
     pub(super) fn is_apu(&self) -> bool {
         // The driver gives only APUs a north bridge's voltage. The chips are for a root without hwmon.
-        self.hwmon.has("in1_label") == Ok(true)
+        remember(&self.has_north_bridge, || self.hwmon.has("in1_label")) == Ok(true)
             || matches!(
                 self.gfx_target(),
                 70000 | 80001 | 80100 | 90002 | 90009 | 90012

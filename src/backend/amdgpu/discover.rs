@@ -96,8 +96,7 @@ pub fn discover(machine: &Machine, request: &Request) -> Result<Found> {
         gpu.identity.uuid = None;
     }
 
-    let nodes =
-        found.iter().filter_map(|gpu| Some((gpu.node.as_ref()?.number, gpu.identity.pci.clone())));
+    let nodes = found.iter().filter_map(|gpu| Some((gpu.node.clone()?, gpu.identity.pci.clone())));
     let platform = Arc::new(Platform {
         root: machine.root.clone(),
         procfs: machine.procfs.clone(),
@@ -117,6 +116,7 @@ pub fn discover(machine: &Machine, request: &Request) -> Result<Found> {
             partitions,
             twin,
             limits: Default::default(),
+            has_north_bridge: Default::default(),
             measures_graphics_apart: Default::default(),
             has_busy_times: Default::default(),
 

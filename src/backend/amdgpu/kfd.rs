@@ -147,12 +147,13 @@ impl Kfd {
         Ok(topology)
     }
 
-    /// A node's present number. KFD numbers its nodes anew when any GPU comes or goes.
-    pub fn number_of(&self, node: &Node) -> u32 {
+    /// A node's present number, unless it has gone. KFD numbers its nodes anew when any GPU comes
+    /// or goes.
+    pub fn number_of(&self, node: &Node) -> Option<u32> {
         // It then makes their folder anew too.
         let changed = self.dir.change_time("topology/nodes");
         if changed.is_some() && changed == self.nodes_changed {
-            return node.number;
+            return Some(node.number);
         }
         let is_it = |&number: &u32| {
             let minor = |properties: &str| Ok(property(properties, "drm_render_minor"));
@@ -160,10 +161,10 @@ impl Kfd {
             minor == Ok(node.render_minor)
         };
         if node.render_minor.is_none() || is_it(&node.number) {
-            return node.number;
+            return Some(node.number);
         }
         let numbers = self.dir.join("topology/nodes").numbered("").unwrap_or_default();
-        numbers.into_iter().find(is_it).unwrap_or(node.number)
+        numbers.into_iter().find(is_it)
     }
 
     /// The number by which a node is known in the folders of processes.

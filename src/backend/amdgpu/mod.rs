@@ -69,8 +69,8 @@ struct Platform {
     kfd_processes: kfd_processes::KfdProcesses,
     /// The HIP that this process has or would load.
     hip_library: Option<PathBuf>,
-    /// Each KFD node's number and PCI identity, to name the far ends of links.
-    nodes: Vec<(u32, PciInfo)>,
+    /// Each KFD node with its PCI identity, to name the far ends of links.
+    nodes: Vec<(Node, PciInfo)>,
 }
 
 /// A whole GPU, or one partition. A partition has its own memory, load and clock; its other
@@ -88,6 +88,7 @@ struct AmdGpu {
     measures_no_load: bool,
     twin: Option<package::Twin>,
     limits: limits::Limits,
+    has_north_bridge: OnceBox<bool>,
     measures_graphics_apart: OnceBox<bool>,
     /// Whether fdinfo is known to have busy times, as from Linux 5.19.
     has_busy_times: AtomicBool,
@@ -113,7 +114,7 @@ impl AmdGpu {
     }
 
     fn node_number(&self) -> Result<u32> {
-        Ok(self.platform.kfd.number_of(self.node()?))
+        self.platform.kfd.number_of(self.node()?).ok_or(Error::NotSupported)
     }
 
     fn pool(&self) -> Result<Pool> {

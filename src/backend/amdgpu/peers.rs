@@ -1,5 +1,7 @@
 //! The GPUs whose memory this one can reach, and the XGMI links to them.
 
+use std::collections::BTreeMap;
+
 use super::{AmdGpu, metrics};
 use crate::{
     gpu::{Peer, PeerPath, Result},
@@ -10,12 +12,14 @@ use crate::{
 const ONE_HOP: [u32; 2] = [15, 41];
 
 pub fn list(gpu: &AmdGpu) -> Result<Vec<Peer>> {
-    let links = gpu.platform.kfd.links(gpu.node()?.number);
+    let kfd = &gpu.platform.kfd;
+    let links = kfd.links(gpu.node_number()?);
     let trained_speed = if links.iter().any(|link| link.xgmi) { trained_speed(gpu) } else { None };
     let mut peers = Vec::new();
+    let numbered = gpu.platform.nodes.iter().map(|(node, pci)| (kfd.number_of(node), pci));
+    let numbered: BTreeMap<_, _> = numbered.collect();
     for link in links {
-        let far_end = gpu.platform.nodes.iter().find(|(number, _)| *number == link.to);
-        let Some((_, pci)) = far_end else { continue };
+        let Some(&pci) = numbered.get(&Some(link.to)) else { continue };
         let path = if link.xgmi { PeerPath::Fabric } else { PeerPath::Pcie };
         let mut peer = Peer::new(pci.clone(), path, link.atomics);
         let other_chip = pci.address.slot() != gpu.identity.pci.address.slot();

@@ -295,20 +295,14 @@ pub fn early_utilization(gpu: &AmdGpu) -> Result<Vec<ProcessUtilization>> {
             // Several rings of one engine can be busy at once.
             Percent::new(shares.fold(0, u64::saturating_add).min(100)).unwrap_or_default()
         };
-        let graphics = share(&["gfx", "compute"]);
-        let [encoder, decoder, jpeg] =
-            [share(&["enc", "enc_1"]), share(&["dec"]), share(&["jpeg"])];
-        if [graphics, encoder, decoder, jpeg] != [Percent::ZERO; 4] {
-            let time = time::wall_clock();
-            busy.push(ProcessUtilization {
-                pid,
-                time,
-                graphics,
-                encoder,
-                decoder,
-                jpeg,
-                is_derived: false,
-            });
+        let shares = [
+            share(&["gfx", "compute"]),
+            share(&["enc", "enc_1"]),
+            share(&["dec"]),
+            share(&["jpeg"]),
+        ];
+        if shares != [Percent::ZERO; 4] {
+            busy.push(ProcessUtilization::counted(pid, time::wall_clock(), shares));
         }
     }
     Ok(busy)

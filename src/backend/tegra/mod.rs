@@ -148,7 +148,7 @@ impl Gpu for Tegra {
     }
 
     fn memory(&self) -> Result<Memory> {
-        nvmap::memory(&self.root, &self.procfs)
+        nvmap::memory(&self.root)
     }
 
     fn processes(&self) -> Result<Vec<Process>> {

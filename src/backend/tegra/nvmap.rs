@@ -7,13 +7,13 @@ use crate::{
     machine::{
         Dir,
         procfs::{Procfs, Search},
-        system_memory::SystemMemory,
+        system_memory::{SystemMemory, drivers_figure},
     },
 };
 
-pub fn memory(root: &Dir, procfs: &Procfs) -> Result<Memory> {
+pub fn memory(root: &Dir) -> Result<Memory> {
     // Newer kernels lack the GPU's share, or leave it at 0.
-    let share = procfs.meminfo("NvMapMemUsed").optional()?.filter(|&bytes| bytes > 0);
+    let share = drivers_figure(root, "NvMapMemUsed").optional()?.filter(|&bytes| bytes > 0);
     let of_clients = || Some(read_clients(root)?.into_values().fold(0, u64::saturating_add));
     Ok(SystemMemory::read(root)?.whole_pool(share.or_else(of_clients)))
 }

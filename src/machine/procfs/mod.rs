@@ -103,14 +103,6 @@ impl Procfs {
         Self { dir: root.join("proc"), is_node, state: ForkLocal::new() }
     }
 
-    /// A figure of `/proc/meminfo`, in bytes.
-    pub fn meminfo(&self, key: &str) -> Result<u64> {
-        self.dir.parse("meminfo", |all| {
-            let kibibytes: u64 = text::number(text::field(all, ':', key)?.trim_end_matches("kB"))?;
-            kibibytes.checked_mul(1024).ok_or(Error::NotSupported)
-        })
-    }
-
     /// Whether our pids are the kernel's own, which are the ones that drivers publish.
     pub fn has_host_pids(&self) -> bool {
         namespace::has_host_pids(&self.dir)

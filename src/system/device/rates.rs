@@ -137,20 +137,13 @@ impl Device {
         }
         shares.limit(JPEG, 100);
 
-        let (mut busy, time) = (Vec::new(), shares.end);
+        let mut busy = Vec::new();
         for (pid, own) in shares.by_pid {
             if own != [0; 4] {
-                let is_derived = own[GRAPHICS] != counted.get(&pid).map_or(0, |it| it[GRAPHICS]);
-                let [graphics, encoder, decoder, jpeg] = own.map(saturated);
-                busy.push(ProcessUtilization {
-                    pid,
-                    time,
-                    graphics,
-                    encoder,
-                    decoder,
-                    jpeg,
-                    is_derived,
-                });
+                let mut process = ProcessUtilization::counted(pid, shares.end, own.map(saturated));
+                process.is_derived =
+                    own[GRAPHICS] != counted.get(&pid).map_or(0, |it| it[GRAPHICS]);
+                busy.push(process);
             }
         }
         Ok(busy)

@@ -5,7 +5,7 @@ use std::io::ErrorKind;
 use super::{
     super::{AmdGpu, clock_table},
     LEVEL, driver_series, failed_if_refused,
-    lock::{HIGH, LOW, Lock, MANUAL, MEMORY_TOP, is_apu, levels_key},
+    lock::{HIGH, LOW, Lock, MANUAL, MEMORY_TOP, levels_key},
     note::{Change, Note, Step},
     overdrive::{Ends, Overdrive},
     run,
@@ -74,7 +74,7 @@ fn minus_one(rate: Frequency) -> Result<Frequency> {
 /// Whether a card that goes back to `auto` would be slower than before. Up to Linux 6.12 that level
 /// holds the graphics clock to its table, which from RDNA 3 on ends well below the boost clock.
 fn auto_ends_boost(gpu: &AmdGpu) -> Result<bool> {
-    let is_rdna_3_or_later = gpu.gfx_target() >= 110_000 && !is_apu(gpu)?;
+    let is_rdna_3_or_later = gpu.gfx_target() >= 110_000 && !gpu.is_apu();
     Ok(is_rdna_3_or_later && driver_series(gpu)?.is_some_and(|series| series < (6, 13)))
 }
 

@@ -20,11 +20,6 @@ pub fn levels_key(clock: Clock) -> &'static str {
     if clock == Clock::Graphics { "graphics levels" } else { "memory levels" }
 }
 
-/// The driver gives every other chip a memory clock in hwmon.
-pub fn is_apu(gpu: &AmdGpu) -> Result<bool> {
-    Ok(!gpu.hwmon.has("freq2_input")?)
-}
-
 /// What one clock is held to.
 pub enum Lock {
     /// The graphics clock's ends, where overdrive can move them.
@@ -58,7 +53,7 @@ impl Lock {
             Self::Levels(clock, numbers) => {
                 let written = gpu.dir().write(clock_table::file(*clock), numbers);
                 // Most APUs take no levels.
-                if is_apu(gpu)? {
+                if gpu.is_apu() {
                     written.map_err(unsupported_if_refused)
                 } else {
                     written.map_err(failed_if_refused)

@@ -29,12 +29,12 @@ impl Overdrive {
             return Ok(None);
         }
         // The file is empty on some chips. One that cannot be read just now is not the lack of one.
-        let text = dir.read(FILE, |bytes| String::from_utf8_lossy(bytes).into_owned());
+        let text = dir.read(FILE, |bytes| text::clean(bytes).unwrap_or_default());
         let text = text.map_err(|error| match Error::from(error) {
             Error::NotSupported => Error::Failed,
             error => error,
         })?;
-        Ok(Self::parse(&text.replace('\0', "")).ok().filter(Self::can_be_put_back))
+        Ok(Self::parse(&text).ok().filter(Self::can_be_put_back))
     }
 
     /// Cards with fixed levels list more than two rows, and RDNA 4 has only an offset.
