@@ -104,8 +104,8 @@ def test_compiled_code_finds_the_library_only_where_everyone_is_answered(python,
 
 
 def test_nvidias_library_serves_unless_the_hook_is_on(python, radeon, nvidia, tmp_path):
-    unloaded = "import ctypes; assert 'nvidia-ml' not in open('/proc/self/maps').read()\n"
-    assert python.words(unloaded + THREE, LD_LIBRARY_PATH=nvidia) == ["5"] * 3
+    unloaded = "import ctypes; print('nvidia-ml' not in open('/proc/self/maps').read())\n"
+    assert python.words(unloaded + THREE, LD_LIBRARY_PATH=nvidia) == ["True", "5", "5", "5"]
     assert python.words(THREE, LD_PRELOAD=nvidia / "libnvidia-ml.so.1") == ["5"] * 3
     assert python.words(THREE, under=hook.with_cache(tmp_path / "cache", nvidia)) == ["5"] * 3
     assert python.words(THREE, LD_LIBRARY_PATH=nvidia, OMNIVML_GPUS="h100") == ["5"] * 3

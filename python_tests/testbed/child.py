@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import cloudpickle  # type: ignore[import-untyped]
+import pynvml
 
 from testbed.run import run
 
@@ -30,6 +31,12 @@ def in_child(function: Callable[[], T], wrapper: Sequence[object] = ()) -> T:
             raise AssertionError(f"the child printed:\n{finished.stdout}{finished.stderr}")
         result: T = pickle.loads(Path(folder, "result").read_bytes())
     return result
+
+
+def first_gpu() -> object:
+    """Starts NVML in the child, which has no fixtures."""
+    pynvml.nvmlInit()
+    return pynvml.nvmlDeviceGetHandleByIndex(0)
 
 
 def main() -> None:

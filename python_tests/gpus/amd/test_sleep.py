@@ -6,7 +6,7 @@ import pynvml as n
 import pytest
 
 from testbed import DIST
-from testbed.child import in_child
+from testbed.child import first_gpu, in_child
 from testbed.machine import write
 from testbed.run import code, run, run_unchecked
 
@@ -48,18 +48,13 @@ def monitor(gpu):
         code(n.nvmlDeviceGetSamples, gpu, kind, 0)
 
 
-def start():
-    n.nvmlInit()
-    return n.nvmlDeviceGetHandleByIndex(0)
-
-
 def test_a_sleeping_gpu_has_its_figures_and_no_sensor_is_opened(laptop, monkeypatch):
     monkeypatch.setenv("OMNIVML_WAKE", "never")
     card = laptop.card
 
     def program():
         card.start_job(0)
-        gpu = start()
+        gpu = first_gpu()
         assert n.nvmlDeviceGetPowerManagementLimit(gpu) == 100_000
         card.end_job()
         card.wait_until_asleep()
@@ -91,7 +86,7 @@ def test_an_unused_gpu_falls_asleep_under_a_monitor(laptop):
     def program():
         card.start_job(0)
         card.end_job()
-        gpu = start()
+        gpu = first_gpu()
         for _ in range(20):
             monitor(gpu)
             if card.truth()["asleep"]:

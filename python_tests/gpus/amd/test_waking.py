@@ -6,18 +6,13 @@ import shutil
 import pynvml as n
 import pytest
 
-from testbed.child import in_child
+from testbed.child import first_gpu, in_child
 from testbed.machine import write
 from testbed.run import code
 from testbed.vendors import add_intel, add_jetson
 
 UNSUPPORTED = n.NVML_ERROR_NOT_SUPPORTED
 CHARGER = {"AC/type": "Mains", "BAT0/type": "Battery"}
-
-
-def start():
-    n.nvmlInit()
-    return n.nvmlDeviceGetHandleByIndex(0)
 
 
 def kept(gpu):
@@ -33,7 +28,7 @@ def test_one_wake_serves_every_later_call_and_init(laptop):
     card = laptop.card
 
     def program():
-        gpu = start()
+        gpu = first_gpu()
         zeros = n.nvmlDeviceGetPowerUsage(gpu), n.nvmlDeviceGetFanSpeed(gpu)
         assert (zeros, card.truth()["woken_by"]) == ((0, 0), [])
         assert n.nvmlDeviceGetTemperature(gpu, 0) == 36
@@ -42,7 +37,7 @@ def test_one_wake_serves_every_later_call_and_init(laptop):
         # Another setting makes another discovery.
         n.nvmlShutdown()
         os.environ["OMNIVML_DEVICES"] = "all"
-        assert kept(start()) == (36, 100_000, [90_000, 120_000], 16)
+        assert kept(first_gpu()) == (36, 100_000, [90_000, 120_000], 16)
         assert len(card.truth()["woken_by"]) == 1
 
     in_child(program, laptop.wrapper)
@@ -66,7 +61,7 @@ def test_a_machine_on_battery_is_not_woken(laptop, tmp_path, supplies, is_woken)
     place.symlink_to(folder)
 
     def program():
-        gpu = start()
+        gpu = first_gpu()
         assert code(n.nvmlDeviceGetTemperature, gpu, 0) == (0 if is_woken else UNSUPPORTED)
         assert bool(laptop.card.truth()["woken_by"]) == is_woken
         write(folder, {"AC/online": 1, "BAT0/status": "Charging"})
@@ -104,7 +99,7 @@ def test_a_state_that_cannot_be_read_is_not_taken_for_awake(laptop):
     status.symlink_to("/proc/self/mem")  # EIO
 
     def program():
-        gpu = start()
+        gpu = first_gpu()
         assert code(n.nvmlDeviceGetPowerUsage, gpu) == UNSUPPORTED
         assert laptop.card.truth()["woken_by"] == []
         status.unlink()
