@@ -14,9 +14,9 @@ INTRODUCTION = """\
 
 `make docs` writes this page. It calls each function on a machine of each kind, built from files and stand-in
 drivers, whose GPUs have every sensor that their driver can offer. A card that lacks a sensor answers less:
-`omnivml doctor` shows what yours gives. [Readings](readings.md) says which figures are derived.
+`omnivml doctor` shows what yours gives. [Readings](readings.md#derived-readings) says which figures are derived.
 
-For NVIDIA's GPUs, every call goes to [NVIDIA's library](nvidia.md). "Old Radeon" is the `radeon` driver.
+For NVIDIA's GPUs, every call goes to [NVIDIA's library](hardware.md#nvidia). "Old Radeon" is the `radeon` driver.
 Windows answers what WSL2 does, except for the persistence and addressing modes. It adds the PCIe link, and also
 power and energy where AMD's or Intel's own library is installed.
 """

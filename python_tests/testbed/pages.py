@@ -5,7 +5,7 @@ from __future__ import annotations
 from testbed import REPO
 
 
-def example(page: str, language: str) -> str:
-    """The first block in that language, on a page of docs/."""
-    text = (REPO / "docs" / page).read_text()
-    return text.split(f"```{language}\n")[1].split("```")[0]
+def example(page: str, heading: str, language: str) -> str:
+    """The first block in that language under that heading, on a page of docs/."""
+    section = (REPO / "docs" / page).read_text().split(f"\n## {heading}\n")[1]
+    return section.split(f"```{language}\n")[1].split("```")[0]

@@ -1,5 +1,5 @@
 //! Event sets. No GPU of ours has events, so a set stays empty, but clients make one and wait on it
-//! all the same. docs/events.md has the reasons.
+//! all the same. docs/amd.md has the reasons.
 
 use std::{ptr, time::Duration};
 

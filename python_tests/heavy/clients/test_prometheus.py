@@ -1,10 +1,9 @@
 """Prometheus scrapes nvitop-exporter, with the configuration in the manual."""
 
-import re
 from pathlib import Path
 
-from testbed import REPO
 from testbed.clients import evaluate
+from testbed.pages import example
 
 SCRIPT = """
     import json, subprocess, time, urllib.parse, urllib.request
@@ -37,8 +36,7 @@ SCRIPT = """
 
 
 def test_the_readings_reach_prometheus():
-    manual = (REPO / "docs/clusters.md").read_text()
-    Path("prometheus.yml").write_text(re.search(r"```yaml\n(.*?)```", manual, re.DOTALL)[1])
+    Path("prometheus.yml").write_text(example("servers.md", "Prometheus", "yaml"))
     stored = evaluate("mi210x8", SCRIPT)
     expected = {
         "gpu_utilization_Percentage": "96",

@@ -1,4 +1,4 @@
-"""The spec that `omnivml cdi` writes and the pod of docs/kubernetes.md, against their schemas and
+"""The spec that `omnivml cdi` writes and the pod of docs/servers.md, against their schemas and
 in Podman with runc.
 
 A container is the host's files in an empty folder, with a recorded machine's /sys. The GPUs' nodes
@@ -137,7 +137,7 @@ def test_podman_hands_out_the_gpus(tmp_path):
 
 
 def test_the_pod_is_valid():
-    pod = yaml.safe_load(example("kubernetes.md", "yaml"))
+    pod = yaml.safe_load(example("servers.md", "Kubernetes", "yaml"))
     kubernetes_validate.validate(pod, "1.34", strict=True)
     pod["spec"]["containers"][0]["volumeMounts"][0]["readonly"] = True
     with pytest.raises(kubernetes_validate.ValidationError):
@@ -147,7 +147,7 @@ def test_the_pod_is_valid():
 def test_the_pod_lists_the_gpus_that_amds_plugin_gave_it(tmp_path):
     server = Server(tmp_path)
     run("env", "-C", REPO, "packaging/install.sh", "target/dist", tmp_path / "node", "/usr", "0")
-    spec = yaml.safe_load(example("kubernetes.md", "yaml"))["spec"]
+    spec = yaml.safe_load(example("servers.md", "Kubernetes", "yaml"))["spec"]
     [container], [volume] = spec["containers"], spec["volumes"]
     [mount] = container["volumeMounts"]
     given = [3, 6]

@@ -1,4 +1,4 @@
-"""docs/sudo.md under the real sudo, and docs/systemd.md under the real systemd."""
+"""The recipes of docs/servers.md under the real sudo and the real systemd."""
 
 import os
 import shutil
@@ -72,7 +72,7 @@ def test_the_setter_needs_root_and_sudo_must_come_first(host):
 
 @pytest.mark.parametrize("install", ["system", "environment"])
 def test_nvidia_smi_under_sudo(host, install):
-    command = example("sudo.md", "sh").splitlines()[0]
+    command = example("servers.md", "sudo", "sh").splitlines()[0]
     if install == "system":
         host.as_alice(ADMINISTRATOR, command)
     else:
@@ -86,13 +86,13 @@ def test_pynvml_under_sudo(host):
         "import pynvml as n; n.nvmlInit();"
         "n.nvmlDeviceSetPowerManagementLimit(n.nvmlDeviceGetHandleByIndex(0), 270_000)"
     )
-    command = f"echo '{program}' >limit.py && " + example("sudo.md", "sh").splitlines()[1]
+    command = f"echo '{program}' >limit.py && " + example("servers.md", "sudo", "sh").splitlines()[1]
     host.as_alice(ADMINISTRATOR, command, environment(host.folder / "environment"))
     assert host.power_limit() == 270
 
 
 def test_the_sudoers_rule_allows_one_change(host):
-    rule = example("sudo.md", "sudoers")
+    rule = example("servers.md", "sudo", "sudoers")
     allowed = "sudo --non-interactive " + rule.split("NOPASSWD: ")[1].strip()
     host.as_alice(rule, allowed)
     assert "password is required" in host.as_alice(rule, allowed.replace("280", "300") + "; true")
@@ -146,7 +146,8 @@ def test_the_service_logs_readings_and_stops_cleanly(host):
     (host.machine / "sys/fs/cgroup").mkdir(parents=True)
     degrees = int((host.hwmon / "temp1_input").read_text()) // 1000
     reading = f"AMD Radeon RX 7900 XTX, {degrees}"
-    output = host.run(BOOT, example("systemd.md", "ini"), example("systemd.md", "sh"), reading)
+    unit = example("servers.md", "systemd", "ini")
+    output = host.run(BOOT, unit, example("servers.md", "systemd", "sh"), reading)
     assert "verify:" not in output
     assert reading in output
     assert {"Result=success", "NRestarts=0"} <= set(output.splitlines())
