@@ -1,5 +1,5 @@
 name: A wrong reading, a missing GPU or a program that fails
-description: A capture lets the fault be replayed, and become a test, without your hardware.
+description: Selftest's archive lets the fault be replayed, and become a test, without your hardware.
 body:
   - type: textarea
     id: problem
@@ -9,21 +9,21 @@ body:
     validations:
       required: true
   - type: textarea
+    id: selftest
+    attributes:
+      label: Selftest's archive
+      description: Run `omnivml selftest --output selftest.tar.gz` as you run the program, such as under `omnivml run --zluda DIR --`, and drop the file here. Without CUDA or HIP, as on Intel, add `-- COMMAND` with a job that uses the GPU. Serial numbers, unique ids and the names of processes are replaced in it. If it writes no archive, send that of `omnivml capture --cuda gpus.tar.gz`.
+  - type: textarea
     id: doctor
     attributes:
       label: Output of omnivml doctor --cuda
-      description: Run it as you run the program, such as `omnivml run --zluda DIR -- omnivml doctor --cuda`. It compares omnivml with your real CUDA or HIP, which verifies it on your hardware. It shows paths, UUIDs and serial numbers; remove any that you want to keep private.
+      description: Run it in the same way. It shows paths, UUIDs and serial numbers; remove any that you want to keep private.
       render: text
     validations:
       required: true
-  - type: textarea
-    id: capture
-    attributes:
-      label: Capture
-      description: Run `omnivml capture --cuda gpus.tar.gz` in the same way, while the GPU is in use, and drop the file here. Serial numbers, unique ids and the names of processes are replaced in it.
   - type: checkboxes
     id: consent
     attributes:
       label: Use in tests
       options:
-        - label: The capture may be kept in the project's tests, under the project's licence.
+        - label: The archive may be kept in the project's tests, under the project's licence.

@@ -86,7 +86,8 @@ def test_pynvml_under_sudo(host):
         "import pynvml as n; n.nvmlInit();"
         "n.nvmlDeviceSetPowerManagementLimit(n.nvmlDeviceGetHandleByIndex(0), 270_000)"
     )
-    command = f"echo '{program}' >limit.py && " + example("servers.md", "sudo", "sh").splitlines()[1]
+    recipe = example("servers.md", "sudo", "sh").splitlines()[1]
+    command = f"echo '{program}' >limit.py && {recipe}"
     host.as_alice(ADMINISTRATOR, command, environment(host.folder / "environment"))
     assert host.power_limit() == 270
 
