@@ -199,7 +199,7 @@ def test_call_budgets_and_that_every_handle_is_closed(host, adapters):
     index = [adapter.name for adapter in adapters].index(XTX)
     for _ in range(2):
         assert nvml.get("MemoryInfo", gpu=index)["used"] == 6 * GIB
-        assert host.scene.calls() == ["statistics 3"] * 3
+        assert host.scene.calls() == ["statistics 3"] * 5
     for name in ("Name", "UtilizationRates", "FanSpeed", "ComputeRunningProcesses", "Serial"):
         nvml.get(name, gpu=index)
     log += host.scene.calls()

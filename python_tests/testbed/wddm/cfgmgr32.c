@@ -53,7 +53,7 @@ CONFIGRET WINAPI CM_Get_DevNode_PropertyW(DEVINST device, const DEVPROPKEY *key,
     if (IS(DEVPKEY_Device_PowerData)) {
         CM_POWER_DATA data = {
             .PD_Size = sizeof data,
-            .PD_MostRecentPowerState = number(a, "asleep") ? PowerDeviceD3 : PowerDeviceD0,
+            .PD_MostRecentPowerState = is_asleep(a) ? PowerDeviceD3 : PowerDeviceD0,
         };
         *type = DEVPROP_TYPE_BINARY;
         memcpy(out, &data, *size = sizeof data);

@@ -91,6 +91,8 @@ typedef struct {
         struct {
             uint64_t CommitLimit, BytesCommitted, BytesResident, Memory[2];
             uint32_t Aperture;
+            uint64_t TotalBytesEvictedByPriority[5], SystemMemoryEndAddress, PowerFlags;
+            struct { uint64_t SystemMemory : 1, unused : 63; } SegmentProperties;
         } SegmentInformation;
         struct { D3DKMT_QUERYSTATISTICS_PROCESS_NODE_INFORMATION GlobalInformation; } NodeInformation;
         D3DKMT_QUERYSTATISTICS_PROCESS_NODE_INFORMATION ProcessNodeInformation;

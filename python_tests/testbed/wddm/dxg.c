@@ -44,9 +44,12 @@ int ioctl(int descriptor, unsigned long request, ...) {
 
     static const int errors[] = {
         [INVALID] = EINVAL, [UNSUPPORTED] = EPERM, [TOO_SMALL] = EOVERFLOW, [TIMED_OUT] = EAGAIN,
+        [BAD_NAME] = ENOENT, [POWERED_OFF] = EINVAL,
     };
     enum outcome outcome = answer(request, argument);
     if (outcome == DONE) return 0;
+    /* The kernel logs every ioctl that fails. */
+    note("dmesg %d", errors[outcome]);
     errno = errors[outcome];
     return -1;
 }

@@ -5,6 +5,7 @@
 
 static const uint32_t statuses[] = {
     [INVALID] = 0xc000000d, [UNSUPPORTED] = 0xc00000bb, [TOO_SMALL] = 0xc0000023, [TIMED_OUT] = 0x102,
+    [BAD_NAME] = 0xc0000033, [POWERED_OFF] = 0x8000000f,
 };
 
 #define EXPORT(name, structure, function) \

@@ -2,7 +2,7 @@
 #include "d3dkmt.h"
 #include "scene.h"
 
-enum outcome { DONE, INVALID, UNSUPPORTED, TOO_SMALL, TIMED_OUT };
+enum outcome { DONE, INVALID, UNSUPPORTED, TOO_SMALL, TIMED_OUT, BAD_NAME, POWERED_OFF };
 enum { FIRST_HANDLE = 0x40000000 };
 
 static int is_present(int a) { return find(a, "luid") && !number(a, "removed"); }
@@ -15,6 +15,11 @@ static int adapter_of(LUID luid) {
     return -1;
 }
 
+static enum outcome refusal(int a) {
+    const char *name = find(a, "refusal");
+    return is_word(name, "EINVAL") ? INVALID : is_word(name, "ENOENT") ? BAD_NAME : UNSUPPORTED;
+}
+
 static enum outcome enum_adapters(D3DKMT_ENUMADAPTERS2 *list) {
     enter("enumerate");
     uint32_t count = 0;
@@ -25,9 +30,9 @@ static enum outcome enum_adapters(D3DKMT_ENUMADAPTERS2 *list) {
         list->pAdapters[count++] = (D3DKMT_ADAPTERINFO){
             .hAdapter = FIRST_HANDLE + a,
             .AdapterLuid = {luid, luid >> 32},
-            .NumOfSources = number(a, "displays"),
+            .NumOfSources = number(a, "outputs"),
         };
-        enter("handle %d", a);
+        note("handle %d", a);
     }
     list->NumAdapters = count;
     return DONE;
@@ -38,7 +43,7 @@ static enum outcome open_adapter(D3DKMT_OPENADAPTERFROMLUID *open) {
     int a = adapter_of(open->AdapterLuid);
     if (a < 0) return INVALID;
     open->hAdapter = FIRST_HANDLE + a;
-    enter("handle %d", a);
+    note("handle %d", a);
     return DONE;
 }
 
@@ -53,11 +58,11 @@ static void describe_node(int a, D3DKMT_NODEMETADATA *out) {
     int length = widen(name, find(a, "nodes.%d.name", node));
     memcpy(out->NodeData.FriendlyName, name, 2 * length);
     const char *type = find(a, "nodes.%d.type", node);
-    out->NodeData.EngineType = !strncmp(type, "3D", 2)       ? DXGK_ENGINE_TYPE_3D
-                               : !strncmp(type, "decode", 6) ? DXGK_ENGINE_TYPE_VIDEO_DECODE
-                               : !strncmp(type, "encode", 6) ? DXGK_ENGINE_TYPE_VIDEO_ENCODE
-                               : !strncmp(type, "copy", 4)   ? DXGK_ENGINE_TYPE_COPY
-                                                             : DXGK_ENGINE_TYPE_OTHER;
+    out->NodeData.EngineType = is_word(type, "3D")       ? DXGK_ENGINE_TYPE_3D
+                               : is_word(type, "decode") ? DXGK_ENGINE_TYPE_VIDEO_DECODE
+                               : is_word(type, "encode") ? DXGK_ENGINE_TYPE_VIDEO_ENCODE
+                               : is_word(type, "copy")   ? DXGK_ENGINE_TYPE_COPY
+                                                         : DXGK_ENGINE_TYPE_OTHER;
 }
 
 /* Opens the block that answers one type, whose structure must have the right size. */
@@ -70,7 +75,7 @@ static enum outcome query_info(const D3DKMT_QUERYADAPTERINFO *query) {
     enter("info %d %d", a, query->Type);
     if (!is_present(a)) return INVALID;
     if (number(a, "resetting")) return TIMED_OUT;
-    if (find(a, "refused.%d", query->Type)) return UNSUPPORTED;
+    if (find(a, "refused.%d", query->Type)) return refusal(a);
     if (find(a, "unwritten.%d", query->Type)) return DONE;
 
     enum outcome outcome = UNSUPPORTED;
@@ -108,13 +113,13 @@ static enum outcome query_info(const D3DKMT_QUERYADAPTERINFO *query) {
     }
     ANSWER(KMTQAITYPE_NODEPERFDATA, D3DKMT_NODE_PERFDATA) {
         if (out->PhysicalAdapterIndex) return INVALID;
-        touch(a);
+        if (!touch(a)) return POWERED_OFF;
         out->Frequency = number(a, "nodes.%d.megahertz", out->NodeOrdinal) * 1000000;
         out->MaxFrequency = number(a, "nodes.%d.max_megahertz", out->NodeOrdinal) * 1000000;
     }
     ANSWER(KMTQAITYPE_ADAPTERPERFDATA, D3DKMT_ADAPTER_PERFDATA) {
         if (out->PhysicalAdapterIndex) return INVALID;
-        touch(a);
+        if (!touch(a)) return POWERED_OFF;
         out->MemoryFrequency = number(a, "memory_megahertz") * 1000000;
         out->MaxMemoryFrequency = number(a, "max_memory_megahertz") * 1000000;
         out->FanRPM = number(a, "fan_rpm");
@@ -137,6 +142,7 @@ static enum outcome query_statistics(D3DKMT_QUERYSTATISTICS *query) {
     enter("statistics %d", query->Type);
     int a = adapter_of(query->AdapterLuid), process = -1;
     if (a < 0 || find(a, "unwritten_statistics.%d", query->Type)) return DONE;
+    if (find(a, "refused_statistics.%d", query->Type)) return refusal(a);
     each_process(p, a) {
         if (number(a, "processes.%d.thread", p) == (uintptr_t)query->hProcess) process = p;
     }
@@ -156,7 +162,9 @@ static enum outcome query_statistics(D3DKMT_QUERYSTATISTICS *query) {
         out->SegmentInformation.CommitLimit = number(a, "segments.%d.limit", segment);
         out->SegmentInformation.BytesResident = number(a, "segments.%d.resident", segment);
         out->SegmentInformation.BytesCommitted = out->SegmentInformation.BytesResident + (77 << 20);
-        out->SegmentInformation.Aperture = number(a, "segments.%d.aperture", segment);
+        const char *kind = find(a, "segments.%d.kind", segment);
+        out->SegmentInformation.Aperture = !is_word(kind, "local");
+        out->SegmentInformation.SegmentProperties.SystemMemory = is_word(kind, "system") && !number(a, "windows_10");
         return DONE;
     }
     case D3DKMT_QUERYSTATISTICS_NODE:

@@ -1,4 +1,4 @@
-/* What all the stand-ins share: the file that $WDDM_SCENE names, which __init__.py writes.
+/* What all the stand-ins share: the file that $WDDM_SCENE names, which scene.py writes.
  *
  * Each line is a key and a value. It is read at every call, so a test can change the machine. Calls
  * are logged to the same name with ".calls". */
@@ -8,28 +8,44 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#ifndef _WIN32
+#include <fcntl.h>
+#include <unistd.h>
+#endif
 
-static __thread char scene[1 << 15];
+static __thread char scene[1 << 16];
 
-/* Starts a call: logs it, and reads the scene. */
-static inline void enter(const char *format, ...) {
+static inline void read_scene(void) {
     const char *path = getenv("WDDM_SCENE");
     FILE *file = path ? fopen(path, "rb") : NULL;
-    scene[0] = 0;
-    if (!file) return;
-    scene[fread(scene, 1, sizeof scene - 1, file)] = 0;
-    fclose(file);
+    scene[file ? fread(scene, 1, sizeof scene - 1, file) : 0] = 0;
+    if (file) fclose(file);
+}
 
-    char log[1024];
-    snprintf(log, sizeof log, "%s.calls", path);
-    if (!(file = fopen(log, "ab"))) return;
+/* Adds a line to the history, by one write, since threads and processes share the file. */
+__attribute__((format(printf, 1, 2))) static inline void note(const char *format, ...) {
+    char path[1024], line[100];
+    if (!getenv("WDDM_SCENE")) return;
+    snprintf(path, sizeof path, "%s.calls", getenv("WDDM_SCENE"));
     va_list arguments;
     va_start(arguments, format);
-    vfprintf(file, format, arguments);
+    int length = vsprintf(line, format, arguments);
     va_end(arguments);
-    fputc('\n', file);
-    fclose(file);
+    line[length++] = '\n';
+#ifdef _WIN32
+    DWORD written, sharing = FILE_SHARE_READ | FILE_SHARE_WRITE;
+    HANDLE file = CreateFileA(path, FILE_APPEND_DATA, sharing, NULL, OPEN_ALWAYS, 0, NULL);
+    WriteFile(file, line, length, &written, NULL);
+    CloseHandle(file);
+#else
+    int file = open(path, O_WRONLY | O_APPEND | O_CREAT, 0666);
+    if (file >= 0 && write(file, line, length) != length) abort();
+    close(file);
+#endif
 }
+
+/* Starts a call. */
+#define enter(...) (read_scene(), note(__VA_ARGS__))
 
 /* The value of an adapter's key, up to the end of its line. NULL if there is none. */
 static inline const char *find(int adapter, const char *format, ...) {
@@ -47,6 +63,7 @@ static inline const char *find(int adapter, const char *format, ...) {
 
 static inline uint64_t to_number(const char *value) { return value ? strtoull(value, NULL, 0) : 0; }
 #define number(...) to_number(find(__VA_ARGS__))
+#define is_word(value, word) (!strncmp(value, word "\n", sizeof word))
 #define each_adapter(a) for (int a = 0; find(a, "luid"); a++)
 #define each_process(p, a) for (int p = 0; find(a, "processes.%d.pid", p); p++)
 
@@ -74,7 +91,24 @@ static inline uint64_t microseconds(void) {
 /* The running time, in units of 100 ns, of something that has always been this many percent busy. */
 static inline uint64_t running_time(uint64_t percent) { return microseconds() * percent / 10; }
 
-/* For a call that reaches the hardware. */
-static inline void touch(int adapter) {
-    if (number(adapter, "asleep")) enter("woke %d", adapter);
+/* An empty file tells every stand-in, in every process, that a card has been woken. */
+static inline int open_awake_mark(int adapter, const char *mode) {
+    char path[1024];
+    snprintf(path, sizeof path, "%s.awake.%d", getenv("WDDM_SCENE"), adapter);
+    FILE *file = fopen(path, mode);
+    return file && !fclose(file);
+}
+
+static inline int is_asleep(int adapter) { return number(adapter, "asleep") && !open_awake_mark(adapter, "rb"); }
+
+static inline void wake(int adapter) {
+    if (!is_asleep(adapter)) return;
+    open_awake_mark(adapter, "wb");
+    note("woke %d", adapter);
+}
+
+/* For a call that reads the hardware. Gives whether that answers. */
+static inline int touch(int adapter) {
+    if (!number(adapter, "deaf")) wake(adapter);
+    return !is_asleep(adapter);
 }
