@@ -1,19 +1,26 @@
 //! `CUDA_VISIBLE_DEVICES` as NVML's clients, such as PyTorch and nvitop, apply it to NVML's list.
-//! We never apply it for them.
+//! They follow CUDA's rules. NVML never applies it for them.
 
 pub const VARIABLE: &str = "CUDA_VISIBLE_DEVICES";
 
 /// The indices that `list` names among `count` GPUs. An entry counts up to its first letter that is
-/// no digit, and one that is invalid or repeated ends the list.
+/// no digit.
 pub fn indices(list: &str, count: usize) -> Vec<usize> {
-    let mut chosen = Vec::new();
-    for entry in list.split(',').map(str::trim) {
+    choose(list, |entry| {
         let entry = entry.strip_prefix('+').unwrap_or(entry);
-        let digits = entry.split(|letter: char| !letter.is_ascii_digit()).next();
-        match digits.unwrap_or_default().parse() {
-            Ok(index) if index < count && !chosen.contains(&index) => chosen.push(index),
-            _ => break,
+        let digits = entry.split(|letter: char| !letter.is_ascii_digit()).next()?;
+        digits.parse().ok().filter(|&index| index < count)
+    })
+}
+
+/// An entry that names no GPU ends the list, and one that repeats a GPU empties it.
+fn choose(list: &str, index_of: impl Fn(&str) -> Option<usize>) -> Vec<usize> {
+    let mut chosen = Vec::new();
+    for index in list.split(',').map(str::trim).map_while(index_of) {
+        if chosen.contains(&index) {
+            return Vec::new();
         }
+        chosen.push(index);
     }
     chosen
 }
@@ -52,18 +59,17 @@ pub fn arrange(
     list
 }
 
-/// The indices that `list` names, by number or by the start of a UUID, among GPUs with these UUIDs.
+/// The indices that `list` names among GPUs with these UUIDs: all by number, or all by a start of a
+/// UUID that no other has.
 pub fn apply(list: &str, uuids: &[String]) -> Vec<usize> {
     if !list.starts_with("GPU-") {
         return indices(list, uuids.len());
     }
-    let mut chosen = Vec::new();
-    for entry in list.split(',').map(str::trim) {
-        let starts_so = |uuid: &String| entry.starts_with("GPU-") && uuid.starts_with(entry);
-        match uuids.iter().position(starts_so) {
-            Some(index) if !chosen.contains(&index) => chosen.push(index),
-            _ => break,
+    choose(list, |entry| {
+        if entry.strip_prefix("GPU-")?.is_empty() {
+            return None;
         }
-    }
-    chosen
+        let matches: Vec<_> = (0..uuids.len()).filter(|&at| uuids[at].starts_with(entry)).collect();
+        if matches.len() == 1 { Some(matches[0]) } else { None }
+    })
 }
