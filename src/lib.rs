@@ -56,7 +56,7 @@ pub use system::{
     Device, LogLevel, Sample, Series, Settings, SettingsError, System, Topology, Versions,
 };
 
-/// What the C library's crate needs beyond the API. It changes without notice.
+/// What the C libraries' crates need beyond the API. It changes without notice.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::{
@@ -72,6 +72,14 @@ pub mod internal {
 
     pub mod nvidia {
         pub use crate::backend::nvidia::{Library, MOST_ARGUMENTS, driver};
+    }
+
+    pub mod libcuda {
+        pub use crate::{
+            os::{library::Library, loader, names, process::is_privileged, search},
+            system::cuda_library::is_driver,
+            util::visible_devices,
+        };
     }
 }
 

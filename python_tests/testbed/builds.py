@@ -6,14 +6,19 @@ import json
 import subprocess
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 
 import pytest
 
-from testbed import DIST
+from testbed import DIST, REPO
 from testbed.run import run
 from testbed.tool import OMNIVML
 
 QUERY_CUDA = DIST / "lib/cuda-query/libcuda.so.1"
+# What `make builds-install` downloads.
+BUILDS = REPO / "target/builds"
+TOOLKIT = BUILDS / "cuda"
+STUB = TOOLKIT / "lib/stubs/libcuda.so"
 
 
 def build(gpus: str | None = None, *options: object) -> list[object]:
@@ -26,6 +31,11 @@ def environment(wrapper: Sequence[object]) -> dict[str, str]:
     """The variables that a command has under `wrapper`."""
     script = "import json, os; print(json.dumps(dict(os.environ)))"
     return dict(json.loads(run(*wrapper, sys.executable, "-c", script).stdout))
+
+
+def exports(library: Path) -> set[str]:
+    command = ["nm", "--dynamic", "--defined-only", "--format=just-symbols", library]
+    return set(run(*command).stdout.split())
 
 
 def require_no_driver() -> None:

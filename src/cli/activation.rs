@@ -12,7 +12,6 @@ use super::{
     Outcome,
     arguments::Options,
     build::{self, Build},
-    cuda::library::is_query_only,
     exec, fail, hardware, load_settings, locate_tree,
     output::remark,
     shell::{Shell, quoted_path},
@@ -22,7 +21,7 @@ use crate::{
     Settings, System,
     gpu::Version,
     os::{names::CUDA, paths::LIBRARY_PATH, shell},
-    system::zluda,
+    system::{cuda_library::is_query_only, zluda},
 };
 
 pub struct Activation(Vec<(&'static str, OsString)>);

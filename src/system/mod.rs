@@ -1,5 +1,7 @@
 //! Which GPUs are listed, in what order and under what identity; settings; derived readings.
 
+#[doc(hidden)]
+pub(crate) mod cuda_library;
 mod device;
 pub(crate) mod listing;
 pub(crate) mod nvidia;

@@ -5,6 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use super::cuda_library::is_query_only;
 use crate::{
     gpu::Version,
     machine::Dir,
@@ -57,12 +58,13 @@ pub struct Zluda {
 }
 
 impl Zluda {
-    /// The path of the CUDA driver library, if the process has loaded one.
-    pub fn loaded_cuda() -> Option<PathBuf> {
-        loader::find_loaded(CUDA_NAMES)
+    /// The paths of the CUDA driver libraries that the process has loaded.
+    pub fn loaded_cuda() -> Vec<PathBuf> {
+        loader::all_loaded(CUDA_NAMES)
     }
 
-    /// ZLUDA, if the first CUDA library that this process would find is ZLUDA's.
+    /// ZLUDA, if the first CUDA library that this process would find is ZLUDA's. The
+    /// query-only library gives way to the next one, so it does not count.
     pub fn find() -> Option<Self> {
         let beside = loader::own_path().into_iter().chain(loader_list("LD_AUDIT"));
         let folders = beside
@@ -70,8 +72,8 @@ impl Zluda {
             // A monitor such as nvitop never loads CUDA, so it has to be looked for here too.
             .chain(search::folders(CUDA));
         let mut folders = folders.filter(|folder| !folder.as_os_str().is_empty());
-        let cuda = Self::loaded_cuda().or_else(|| folders.find_map(|folder| cuda_in(&folder)));
-        Self::identify(&cuda?)
+        let loaded = Self::loaded_cuda().into_iter().find(|path| !is_query_only(path));
+        Self::identify(&loaded.or_else(|| folders.find_map(|folder| cuda_in(&folder)))?)
     }
 
     /// The ZLUDA release in `folder`, if it holds one.
@@ -134,7 +136,8 @@ pub fn redirector() -> Option<PathBuf> {
 }
 
 fn cuda_in(folder: &Path) -> Option<PathBuf> {
-    CUDA_NAMES.iter().map(|name| folder.join(name)).find(|path| path.exists())
+    let mut paths = CUDA_NAMES.iter().map(|name| folder.join(name));
+    paths.find(|path| path.exists() && !is_query_only(path))
 }
 
 /// The name and value of the variable that ZLUDA takes its capability from.

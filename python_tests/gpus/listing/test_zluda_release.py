@@ -1,7 +1,6 @@
 """Agreeing with the ZLUDA release that the process has, on stand-in folders."""
 
 import os
-import sys
 
 import pynvml as n
 import pytest
@@ -68,17 +67,6 @@ def test_zluda_that_a_forked_child_loads_between_its_own_inits(radeon, tmp_path)
     script = f"import ctypes, os\nif os.fork(): os._exit(os.wait()[1])\n{cycle * 2}"
     lines = python(f"{script}ctypes.CDLL('{folder}/libcuda.so.1')\n{cycle}").stdout.splitlines()
     assert ["[ZLUDA]" in line for line in lines] == [False, False, True]
-
-
-@pytest.mark.parametrize("before", [0, 8150, 8180, 8191, 100_000])
-def test_zluda_anywhere_in_the_loaders_cache(radeon, tmp_path, before):
-    folder = stand_in(tmp_path / "zluda", "libamdhip64.so.6")
-    cache = tmp_path / "ld.so.cache"
-    cache.write_bytes(bytes(before) + f"{folder}/libcuda.so.1\0/lib/libz.so.1\0".encode())
-    mount = f'mount --bind {cache} /etc/ld.so.cache && exec "$@"'
-    script = f"import ctypes, pynvml as n\nctypes.CDLL('{LIBRARY}')\n{SHOW}"
-    result = run("unshare", "-Urmn", "sh", "-c", mount, "sh", sys.executable, "-c", script)
-    assert "[ZLUDA]" in result.stdout
 
 
 def test_a_cuda_that_comes_first_and_is_not_zluda(radeon, tmp_path, gpus, monkeypatch):

@@ -9,14 +9,11 @@ from pathlib import Path
 import pytest
 
 from testbed import REPO
-from testbed.builds import QUERY_CUDA, build, require_no_driver
+from testbed.builds import BUILDS, QUERY_CUDA, STUB, TOOLKIT, build, require_no_driver
 from testbed.machine import write
-from testbed.run import run
+from testbed.run import run, shared_object
 from testbed.tool import OMNIVML
 
-BUILDS = REPO / "target/builds"
-TOOLKIT = BUILDS / "cuda"
-STUB = BUILDS / "conda/targets/x86_64-linux/lib/stubs/libcuda.so"
 TORCH_PYTHON = REPO / "target/pytorch/venv/bin/python"
 OFFLINE = ["unshare", "-Urn"]
 
@@ -100,10 +97,31 @@ def test_nvcc_takes_the_options_for_nccl_and_cupy():
 def test_cmake(options):
     Path("CMakeLists.txt").write_text(
         "cmake_minimum_required(VERSION 3.24)\nproject(fill CUDA)\nadd_library(fill src/fill.cu)\n"
+        'file(WRITE native "${CMAKE_CUDA_ARCHITECTURES_NATIVE}")\n'
     )
-    under_build("b200,rtx4090", "cmake", "-G", "Ninja", "-B", "out", *options)
+    under_build("b200:2,rtx4090", "cmake", "-G", "Ninja", "-B", "out", *options)
+    assert Path("native").read_text() == "100-real;89-real"
     under_build("b200,rtx4090", "cmake", "--build", "out")
     assert targets("out/libfill.a") == [89, 100]
+
+
+def test_ggml_for_blackwell_by_the_manuals_recipe(monkeypatch):
+    manual = (REPO / "docs/gpu-less-builds.md").read_text()
+    (recipe,) = re.findall(r'eval "\$\(omnivml env .*\n.*cmake --build out', manual)
+    recipe = re.sub(r"--gpus \S+", "--gpus rtx5090", recipe)
+    # As llama.cpp takes it in, but with no code for the CPU, whose checks take long.
+    Path("CMakeLists.txt").write_text(
+        "cmake_minimum_required(VERSION 3.24)\nproject(llama C CXX)\n"
+        f"set(GGML_CUDA ON)\nset(GGML_CPU OFF)\nadd_subdirectory({BUILDS}/ggml ggml)\n"
+    )
+    monkeypatch.setenv("PATH", str(OMNIVML.parent), prepend=os.pathsep)
+    monkeypatch.setenv("CMAKE_GENERATOR", "Ninja")
+    # Only two files have instructions that need 120a. The whole library would take an hour.
+    file = "ggml/src/ggml-cuda/CMakeFiles/ggml-cuda.dir/template-instances/mmq-instance-mxfp4.cu.o"
+    run(*OFFLINE, "sh", "-ec", f"{recipe} --target {file}", timeout=1800)
+    assert re.findall(r"\.(sm_\w+)", run("cuobjdump", "--list-elf", f"out/{file}").stdout) == [
+        "sm_120a"
+    ]
 
 
 def test_a_pytorch_extension():
@@ -170,11 +188,21 @@ def test_conda_chooses_the_build_for_the_cuda_version(tool, monkeypatch, tmp_pat
 
 
 @pytest.mark.parametrize("runtime", ["static", "shared"])
-def test_a_program_that_runs_a_kernel_gets_an_error(runtime, monkeypatch):
+def test_the_runtime_gets_an_error_or_the_machines_driver(runtime, monkeypatch, tmp_path):
     monkeypatch.setenv("LD_LIBRARY_PATH", str(TOOLKIT / "lib"))
     Path("main.cu").write_text(KERNEL + RUNTIME_PROGRAM)
     under_build("h100", "nvcc", "-arch=native", f"--cudart={runtime}", "main.cu")
     assert under_build("h100", "./a.out").stdout.split() == ["cudaErrorNoDevice"] * 3
+
+    # Later, with the folder that the build saved, on a machine that has a driver.
+    source = Path(__file__).with_name("logging_driver.c").read_text()
+    driver = shared_object(tmp_path / "driver/libcuda.so.1", source, "-Wl,-soname,libcuda.so.1")
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(driver.parent), prepend=os.pathsep)
+    without_us = run("./a.out").stdout
+    assert "\ncuGetExportTable " in without_us
+    assert without_us.split()[-3:] == ["cudaErrorSystemNotReady"] * 3
+    monkeypatch.setenv("LD_LIBRARY_PATH", str(QUERY_CUDA.parent), prepend=os.pathsep)
+    assert run("./a.out").stdout == without_us
 
 
 @pytest.mark.parametrize("folder", ["stubs", "lib"])
@@ -192,12 +220,3 @@ def test_linking_against_the_stub_as_dockerfiles_do(folder, monkeypatch, tmp_pat
     assert "cuda-query" not in run("readelf", "--dynamic", "libwork.so", "a.out").stdout
     refused = ["CUDA_ERROR_NOT_SUPPORTED"] * 2
     assert under_build("h100", "./a.out").stdout.split() == ["CUDA_SUCCESS", *refused]
-
-
-def test_it_exports_all_that_the_stub_does():
-    def exports(library):
-        command = ["nm", "--dynamic", "--defined-only", "--format=just-symbols", library]
-        return set(run(*command).stdout.split())
-
-    assert len(exports(STUB)) > 700
-    assert exports(STUB) <= exports(QUERY_CUDA)

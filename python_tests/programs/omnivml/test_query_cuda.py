@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 import textwrap
+from collections import Counter
 
 import pytest
 
@@ -73,7 +74,8 @@ def test_without_nvml_it_has_no_device():
     [
         ("2,0", [[9, 0], [7, 5]]),
         ("1,7,0", [[8, 0]]),
-        ("0,0,1", [[7, 5]]),
+        ("+1, 2ampere", [[8, 0], [9, 0]]),
+        ("0,1,0", NO_DEVICE),
         ("", NO_DEVICE),
         ("-1", NO_DEVICE),
         ("99999999999999999999", NO_DEVICE),
@@ -84,10 +86,18 @@ def test_cuda_visible_devices(monkeypatch, visible, expected):
     assert capabilities(build("t4,a100,h100")) == expected
 
 
-def test_a_uuid_in_cuda_visible_devices(monkeypatch):
-    listed = run(*build("t4,a100"), "nvidia-smi", "-L").stdout
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", re.findall(r"GPU-[\w-]+", listed)[1][:20])
-    assert capabilities(build("t4,a100")) == [[8, 0]]
+def test_uuids_in_cuda_visible_devices():
+    def visible(value, gpus="t4,a100:16"):
+        return capabilities([*build(gpus), "env", f"CUDA_VISIBLE_DEVICES={value}"])
+
+    uuids = re.findall(r"GPU-[\w-]+", run(*build("t4,a100:16"), "nvidia-smi", "-L").stdout)
+    t4, a100 = uuids[:2]
+    # Of 17 UUIDs, two have the same first digit.
+    ((shared, _),) = Counter(uuid[:5] for uuid in uuids).most_common(1)
+    assert visible(f"{a100[:-1]},{t4}") == [[8, 0], [7, 5]]
+    assert visible(f"{t4},{shared},{a100}") == visible(f"{t4},1") == [[7, 5]]
+    assert visible(f"0,{a100}") == [[7, 5]]
+    assert visible(shared) == visible(f"{t4},{t4[:-1]}") == visible("GPU-", "t4") == NO_DEVICE
 
 
 def test_the_other_queries():

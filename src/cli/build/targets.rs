@@ -9,9 +9,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Device,
-    cli::{Outcome, cuda::library, enumerate, load_settings, output::print},
+    cli::{Outcome, enumerate, load_settings, output::print},
     gpu::Version,
     os::child,
+    system::cuda_library::find_driver,
 };
 
 /// The only argument of the child.
@@ -59,7 +60,7 @@ pub fn print_own() -> Outcome {
         capabilities: capabilities.map(|it| (it.major, it.minor)).collect(),
         is_declared: !settings.gpus.is_empty(),
         cuda_version: system.versions().cuda.to_string(),
-        driver: zluda.or_else(library::find_driver).map(|path| path.display().to_string()),
+        driver: zluda.or_else(find_driver).map(|path| path.display().to_string()),
     };
     let json = serde_json::to_string(&targets).map_err(|error| error.to_string())?;
     print(format!("\n{json}\n"))

@@ -3,7 +3,6 @@
 //! Starting a runtime wakes GPUs, and a broken one crashes or hangs, so a child process does it.
 
 pub mod child;
-pub mod library;
 
 use std::{
     collections::BTreeMap,
@@ -21,6 +20,7 @@ use super::Outcome;
 use crate::{
     backend::{self, support::RuntimeApi},
     os::{names, program, search},
+    system::cuda_library,
     util::visible_devices,
 };
 use child::Message;
@@ -86,8 +86,7 @@ pub fn variables() -> BTreeMap<String, String> {
 pub fn ask(limit: Duration) -> Outcome<Answer> {
     for api in apis() {
         let mut found = api.libraries.iter().filter_map(|name| search::trace(name).library);
-        // That one would only repeat what NVML says.
-        let Some(library) = found.find(|file| !library::is_query_only(file)) else { continue };
+        let Some(library) = found.find_map(cuda_library::in_effect) else { continue };
         let library = library.display().to_string();
         let answer = run_child(api, &library, limit)
             .map_err(|error| format!("cannot start a process to ask {}: {error}", api.name))?;

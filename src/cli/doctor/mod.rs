@@ -24,14 +24,14 @@ use crate::{
     Settings,
     backend::support::{Finding, Severity},
     os::{names, search},
-    system::{settings::KEYS, zluda::Zluda},
+    system::{cuda_library, settings::KEYS, zluda::Zluda},
 };
 use compare::Comparison;
 use python::Python;
 
 const FORMAT: u32 = 1;
 
-/// The fields of this and of its parts are the JSON that `docs/doctor.md` describes.
+/// The fields of this and of its parts are the JSON that `docs/troubleshooting.md` describes.
 #[derive(Serialize)]
 struct Report {
     version: u32,
@@ -76,11 +76,11 @@ fn examine(cuda_limit: Option<Duration>) -> Outcome<Report> {
     });
     let system = enumerate(&settings)?;
     let (library, cuda) = (probe::nvml(), search::trace(names::CUDA));
+    let driver = cuda.library.clone().and_then(cuda_library::in_effect);
     // Before CUDA is loaded, the library does not see a ZLUDA that is only in a default folder.
-    let zluda = system.zluda.clone().or_else(|| Zluda::identify(cuda.library.as_ref()?));
+    let zluda = system.zluda.clone().or_else(|| Zluda::identify(driver.as_ref()?));
 
     let is_on = library.as_ref().is_some_and(probe::Library::is_ours);
-    let is_query_only = cuda.library.as_deref().is_some_and(cuda::library::is_query_only);
     let python = Python::examine(is_on && search::SERVES_PYTHON);
     // With no GPU to show, it would not help to turn anything on.
     if let Some(no_gpu) = checks::no_gpu(&system, &settings) {
@@ -88,12 +88,12 @@ fn examine(cuda_limit: Option<Duration>) -> Outcome<Report> {
     } else {
         findings.extend(checks::activation(library.as_ref(), python.as_ref(), zluda.as_ref()));
         if let Some(python) = &python {
-            let has_cuda = cuda.library.is_some() && !is_query_only;
+            let has_cuda = driver.is_some();
             let cuda_has_all = hook::cuda_has_all(&system, &settings, has_cuda, zluda.is_some());
             findings.extend(hook::findings(python, is_on, cuda_has_all));
         }
     }
-    if is_query_only {
+    if cuda.library.is_some() && driver.is_none() {
         findings.push(checks::query_only());
     }
     findings.extend(checks::failed_to_wake(&system));

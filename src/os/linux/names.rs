@@ -15,6 +15,12 @@ pub const CUDA_RUN_PATHS: &[&str] = &["/run/opengl-driver/lib"];
 pub const ZLUDA_NVML: &str = "libnvml.so";
 /// Where the library is in an installed tree.
 pub const LIBRARY_FOLDER: &str = "lib";
-/// Where the query-only CUDA library is within [`LIBRARY_FOLDER`], if this system has one.
-pub const QUERY_CUDA_FOLDER: Option<&str> = Some("cuda-query");
+/// Where the query-only CUDA library is within [`LIBRARY_FOLDER`], if this system has one. It
+/// is empty on processors that CUDA does not run on.
+pub const QUERY_CUDA_FOLDER: Option<&str> =
+    if cfg!(any(target_arch = "x86_64", target_arch = "aarch64")) {
+        Some("cuda-query")
+    } else {
+        None
+    };
 pub const PYTHON: &str = "python3";

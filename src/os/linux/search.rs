@@ -10,7 +10,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use memchr::{memmem, memrchr};
+use memchr::memmem;
 use object::{
     Endianness, ReadCache,
     elf::{self, FileHeader64},
@@ -32,47 +32,57 @@ pub struct RunPaths {
     late: Vec<PathBuf>,
 }
 
+impl RunPaths {
+    /// Where they alone would have a library of this name.
+    pub fn places(self, name: &str) -> impl Iterator<Item = PathBuf> {
+        self.early.into_iter().chain(self.late).map(move |folder| folder.join(name))
+    }
+}
+
 /// Where this process looks for a library, in order, but for the loader's default folders.
 pub fn folders(name: &str) -> impl Iterator<Item = PathBuf> {
     let cached = iter::once_with(move || cached_folders(name)).flatten();
     paths::loader_list(paths::LIBRARY_PATH).into_iter().chain(cached)
 }
 
-/// The folders in which the loader's cache has a library of this name.
+/// The folders in which the loader's cache has a library of this name, in the order that it tries them.
 pub(super) fn cached_folders(name: &str) -> Vec<PathBuf> {
     const LIMIT: u64 = 16 << 20;
-    let mut folders = Vec::new();
-    let Ok(cache) = File::open("/etc/ld.so.cache") else { return folders };
-    let (mut cache, ending) = (cache.take(LIMIT), format!("/{name}\0"));
-    // Each of the cache's formats ends in a table of C strings. It is read in pieces, since fresh
-    // memory for the whole file would cost more than the search.
-    let (mut buffer, mut kept) = (vec![0; 2 * libc::PATH_MAX as usize], 0);
-    while let Ok(length @ 1..) = cache.read(&mut buffer[kept..]) {
-        let piece = &buffer[..kept + length];
-        for slash in memmem::find_iter(piece, &ending) {
-            let folder = piece[..=slash].rsplit(|&byte| byte == 0).next().unwrap_or_default();
-            if folder.starts_with(b"/") {
-                folders.push(OsStr::from_bytes(folder).into());
-            }
-        }
-        // The last string goes on in the next piece.
-        let unfinished = memrchr(0, piece).map_or(0, |end| end + 1)..piece.len();
-        kept = unfinished.len();
-        buffer.copy_within(unfinished, 0);
+    const HEADER_SIZE: usize = 48;
+    const ENTRY_SIZE: usize = 24;
+    let mut bytes = Vec::new();
+    if let Ok(file) = File::open("/etc/ld.so.cache") {
+        bytes.reserve(file.metadata().map_or(0, |it| it.len().min(LIMIT) as usize));
+        let _ = file.take(LIMIT).read_to_end(&mut bytes);
     }
-    folders
+    // Before glibc 2.32, a table in an older format comes first.
+    let Some(start) = memmem::find(&bytes, b"glibc-ld.so.cache1.1") else { return Vec::new() };
+    let cache = &bytes[start..];
+    let number = |at: usize| Some(u32::from_ne_bytes(*cache.get(at..)?.first_chunk()?) as usize);
+    // An entry's third number is the offset of its path.
+    let path = |index: usize| {
+        let offset = number(HEADER_SIZE + index * ENTRY_SIZE + 8)?;
+        Some(CStr::from_bytes_until_nul(cache.get(offset..)?).ok()?.to_bytes())
+    };
+    let (count, ending) = (number(20).unwrap_or(0), format!("/{name}"));
+    let folders = (0..count).map_while(path).filter_map(|it| it.strip_suffix(ending.as_bytes()));
+    folders.map(|folder| OsStr::from_bytes(folder).into()).collect()
+}
+
+/// Every place where a library with these run paths looks for `name`, in order.
+pub fn places(name: &str, run_paths: &RunPaths) -> impl Iterator<Item = PathBuf> {
+    let defaults = [&format!("/usr/lib/{ARCH}-linux-gnu"), "/usr/lib64", "/usr/lib"];
+    (run_paths.early.iter().cloned())
+        .chain(paths::loader_list(paths::LIBRARY_PATH))
+        .chain(run_paths.late.iter().cloned())
+        .chain(iter::once_with(move || cached_folders(name)).flatten())
+        .chain(defaults.map(PathBuf::from))
+        .map(move |folder| folder.join(name))
 }
 
 /// The file that a library with these run paths gets for `name`.
 pub fn find(name: &str, run_paths: &RunPaths) -> Option<PathBuf> {
-    let in_folders =
-        |folders: &[PathBuf]| folders.iter().map(|dir| dir.join(name)).find(|file| file.exists());
-    let defaults = [&format!("/usr/lib/{ARCH}-linux-gnu"), "/usr/lib64", "/usr/lib"];
-    in_folders(&run_paths.early)
-        .or_else(|| in_folders(&paths::loader_list(paths::LIBRARY_PATH)))
-        .or_else(|| in_folders(&run_paths.late))
-        .or_else(|| in_folders(&cached_folders(name)))
-        .or_else(|| in_folders(&defaults.map(PathBuf::from)))
+    places(name, run_paths).find(|file| file.exists())
 }
 
 /// The names of a library's exports and of the libraries that it needs, among other C strings;

@@ -25,8 +25,14 @@ pub fn find_driver() -> Option<PathBuf> {
     files.into_iter().find(|file| is_driver(file))
 }
 
-/// In doubt it is one, so that it is not hidden.
-fn is_driver(library: &Path) -> bool {
+/// The library that serves a program which loads `library`. The query-only one gives way to a
+/// driver, and serves nobody without one.
+pub fn in_effect(library: PathBuf) -> Option<PathBuf> {
+    if is_query_only(&library) { find_driver() } else { Some(library) }
+}
+
+/// Whether a file can run CUDA code. In doubt it can, so that it is not hidden.
+pub fn is_driver(library: &Path) -> bool {
     // An image that was committed from a container with a GPU keeps empty files where the driver was.
     let has_content = fs::metadata(library).is_ok_and(|file| file.is_file() && file.len() > 0);
     has_content && !is_query_only(library) && !is_link_stub(library)
