@@ -1,41 +1,41 @@
 """A capture's replies give the same answers again, on Linux and under Wine."""
 
-import subprocess
-
 import pytest
 
-from testbed import DIST, wddm
-from testbed.smi import query
+from testbed import wddm
+from testbed.smi import query, smi
 
-FIXED = "name,pci.bus_id,uuid,memory.total,memory.used,temperature.gpu,fan.speed,clocks.max.sm"
-FIXED += ",pcie.link.gen.current,driver_model.current,vbios_version"
+FIXED = "name,pci.bus_id,uuid,memory.total,memory.used,temperature.gpu,temperature.memory,fan.speed"
+FIXED += ",clocks.sm,clocks.mem,clocks.max.sm,pcie.link.gen.current,vbios_version,power.limit"
+MACHINES = {
+    "amd": [*wddm.radeons(), *wddm.generations(), wddm.strix_halo()],
+    "intel": wddm.intel_pair(),
+}
 
 
-@pytest.mark.parametrize("adapters", [wddm.radeons(), wddm.intel_pair()], ids=["amd", "intel"])
-def test_replay(host, adapters, monkeypatch):
-    host.show(adapters)
-    arguments = (f"--query-gpu={FIXED}", "--format=csv,noheader")
+@pytest.mark.parametrize("vendor", MACHINES)
+def test_replay(host, vendor, monkeypatch):
+    monkeypatch.setenv("OMNIVML_DEVICES", "all")
+    host.show(MACHINES[vendor])
+    # Intel's power is a rate, which is never quite the same twice.
+    fields = FIXED + ",power.draw" * (vendor == "amd")
+    arguments = (f"--query-gpu={fields}", "--format=csv,noheader")
     live = host.run("nvidia-smi", *arguments).splitlines()
     folder = host.capture()
+    assert host.scene.held() == []
     host.show([])
-    assert len(live) == 2
+    assert len(live) == len(MACHINES[vendor]) - 1
     assert host.run("nvidia-smi", *arguments, OMNIVML_ROOT=folder).splitlines() == live
 
     monkeypatch.setenv("OMNIVML_ROOT", str(folder))
-    smi = DIST / "bin/nvidia-smi"
-    assert subprocess.check_output([smi, *arguments], text=True).splitlines() == live
-    is_amd = adapters[0].vendor == 0x1002
-    rates = query("utilization.gpu,utilization.decoder,power.draw", "-i", 1)[0]
-    load, decoder, power = (text.split()[0] for text in rates)
+    assert smi(*arguments).splitlines() == live
+    rates = query("utilization.gpu,utilization.decoder,power.draw", "-i", "0000:03:00.0")[0]
     # The scheduler may have held up the capture between a reply and its time.
-    expected = (60, 45, 238) if is_amd else (70, 20, 150)
-    assert (int(load), int(decoder)) == pytest.approx(expected[:2], rel=0.3)
-    if host.is_windows:
-        assert float(power) == pytest.approx(expected[2], rel=0.3)
-    apps = subprocess.check_output(
-        [smi, "--query-compute-apps=pid,name", "--format=csv"], text=True
-    )
-    assert ("12220, process-12220" if is_amd else "4400, process-4400") in apps
+    expected = (60, 45, 238) if vendor == "amd" else (70, 20, 150)
+    known = 3 if host.is_windows else 2
+    assert list(map(float, rates[:known])) == pytest.approx(expected[:known], rel=0.3)
+    apps = smi("--query-compute-apps=pid,name", "--format=csv")
+    assert ("12220, process-12220" if vendor == "amd" else "4400, process-4400") in apps
 
 
 def test_it_has_two_moments_and_no_ids(host):

@@ -54,7 +54,7 @@ BOOL WINAPI DllMain(HINSTANCE self, DWORD reason, void *reserved) {
     nvmlDevice_t gpu;
     unsigned long long energy;
     if (reason == DLL_PROCESS_ATTACH) {
-        if (nvmlInit_v2() || nvmlDeviceGetHandleByIndex_v2(1, &gpu)) return FALSE;
+        if (nvmlInit_v2() || nvmlDeviceGetHandleByIndex_v2(0, &gpu)) return FALSE;
         nvmlDeviceGetTotalEnergyConsumption(gpu, &energy);
     }
     if (reason == DLL_PROCESS_DETACH) nvmlShutdown();
@@ -65,7 +65,7 @@ NAMES = """
     count = n.nvmlDeviceGetCount()
     print([n.nvmlDeviceGetName(n.nvmlDeviceGetHandleByIndex(index)) for index in range(count)])
 """
-RADEONS = ["AMD Radeon(TM) Graphics", "AMD Radeon RX 7900 XTX"]
+RADEONS = ["AMD Radeon RX 7900 XTX", "AMD Radeon RX 9070 XT"]
 
 
 @pytest.fixture(scope="session")
@@ -79,7 +79,8 @@ def show(wine, driver_dlls, tmp_path):
 
     def install(geforce=False):
         extra = [replace(wddm.rx_7900_xtx(), luid=9, bus=1, vendor=0x10DE)] if geforce else []
-        scene = wddm.Scene(tmp_path / "scene", wddm.radeons() + extra)
+        radeons = [wddm.rx_7900_xtx(), wddm.generations()[-1]]
+        scene = wddm.Scene(tmp_path / "scene", radeons + extra)
         return wddm.install(wine, driver_dlls, scene) | {"OMNIVML_GPUS": ""}
 
     return install
@@ -111,7 +112,6 @@ def test_a_thread_samples_the_energy_and_outlives_a_shutdown(nvml, show):
                 more = kernel.Thread32Next(snapshot, entry)
             return count
 
-        gpu = n.nvmlDeviceGetHandleByIndex(1)
         n.nvmlDeviceGetPowerUsage(gpu)
         before, start = threads(), time.perf_counter()
         first = n.nvmlDeviceGetTotalEnergyConsumption(gpu)
@@ -134,7 +134,7 @@ def test_a_host_that_calls_from_dllmain_does_not_hang(nvml, show, tmp_path):
         for is_unloaded in True, False:
             plug_in = ctypes.CDLL({windows_path(plug_in)!r})
             n.nvmlInit()
-            print(code(n.nvmlDeviceGetTotalEnergyConsumption, n.nvmlDeviceGetHandleByIndex(1)))
+            print(code(n.nvmlDeviceGetTotalEnergyConsumption, n.nvmlDeviceGetHandleByIndex(0)))
             n.nvmlShutdown()
             if is_unloaded:
                 kernel.FreeLibrary(ctypes.c_void_p(plug_in._handle))
@@ -152,7 +152,7 @@ def test_nvidias_gpus_pass_through(wine, nvml, show, nvidias, folder):
     env = show(geforce=True)
     assert nvml(script, **env) == "['Stand-in']\n572.16 [1, 1]\n112 4\n"
     # The others follow in PCI order.
-    assert nvml(NAMES, OMNIVML_DEVICES="all", **env) == f"{['Stand-in', *reversed(RADEONS)]}\n"
+    assert nvml(NAMES, OMNIVML_DEVICES="all", **env) == f"{['Stand-in', *RADEONS]}\n"
 
 
 def test_an_nvml_on_path_is_not_taken_for_nvidias(nvml, show, nvidias):

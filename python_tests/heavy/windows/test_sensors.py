@@ -1,6 +1,6 @@
-"""What only Windows tells: ADL's and Level Zero's sensors, links and sleep."""
+"""What only Windows tells: Level Zero's sensors, links and processes' paths."""
 
-import time
+from dataclasses import replace
 
 import pytest
 
@@ -8,21 +8,6 @@ from testbed import GIB, every_function, kinds, wddm, wine
 
 NONE = "Not Supported"
 HOT_SPOT = 1  # NVML_TEMPERATURE_GPU_MAX
-
-
-def test_adl_is_started_at_the_first_sensor_and_only_once(windows):
-    nvml = windows.start()
-    for name in ("Name", "MemoryInfo", "ComputeRunningProcesses"):
-        nvml.get(name)
-    assert not [call for call in windows.scene.calls() if call.startswith(("adl", "sysman"))]
-    assert [nvml.get("PowerUsage", gpu=gpu) for gpu in (0, 1)] == [21_000, 238_000]
-    assert [nvml.get("Temperature", 0, gpu=gpu) for gpu in (0, 1)] == [44, 57]
-    assert nvml.get("UtilizationRates") == {"gpu": 62, "memory": 2}
-    assert [nvml.get("ClockInfo", clock, gpu=0) for clock in (0, 2)] == [600, 2000]
-    assert nvml.get("PowerManagementLimit") == NONE
-    assert windows.scene.calls().count("adl create") == 1
-    query = ("--query-gpu=temperature.memory,fan.speed", "--format=csv,noheader", "-i", "1")
-    assert windows.run("nvidia-smi", *query) == "64, 24 %\r\n"
 
 
 def test_threads_that_ask_at_once_start_each_library_once(windows, nvml):
@@ -52,22 +37,44 @@ def test_level_zero(windows):
     assert [nvml.get("PowerManagementLimit", gpu=gpu) for gpu in (0, 1)] == [NONE, 190_000]
     nvml.settles("[round(DeviceGetPowerUsage(gpu(it)), -3) for it in (0, 1)]", [3000, 150_000])
     nvml.settles("DeviceGetUtilizationRates(gpu(1)).memory", 40)
+    assert [nvml.get("Temperature", HOT_SPOT, gpu=gpu) for gpu in (0, 1)] == [NONE, 66]
     windows.scene.adapters[0].sysman["gpu_degrees"] = 0
     windows.scene.save()
-    assert nvml.get("Temperature", 0) == NONE
+    assert nvml.get("Temperature", 0, gpu=1) == NONE
 
 
-def test_the_hot_spot_comes_only_from_a_vendors_library(windows):
-    def hot_spots():
-        nvml = windows.start()
-        return [nvml.get("Temperature", HOT_SPOT, gpu=gpu) for gpu in (0, 1)]
-
-    assert hot_spots() == [NONE, 58]
-    # The kernel's figure, 56, is the edge's.
-    windows.change(1, adl={})
-    assert hot_spots() == [NONE, NONE]
+def test_level_zero_is_tried_again_at_a_later_init(windows):
     windows.show(wddm.intel_pair())
-    assert hot_spots() == [NONE, 66]
+    windows.change(0, library_busy=True)
+    nvml = windows.start()
+    assert nvml.get("Temperature", 0, gpu="A750") == NONE
+    windows.change(0, library_busy=False)
+    assert nvml.init_again().get("Temperature", 0, gpu="A750") == 66
+
+
+# A program that starts Sysman in the older way, and gives its status for the core's first device.
+OLDER_SYSMAN = """
+def sysman_status():
+    loader, one, handle = ctypes.CDLL("ze_loader.dll"), ctypes.c_uint(1), ctypes.c_void_p()
+    loader.zeInit(0)
+    loader.zeDriverGet(ctypes.byref(one), ctypes.byref(handle))
+    loader.zeDeviceGet(handle, ctypes.byref(one), ctypes.byref(handle))
+    return loader.zesDeviceEnumMemoryModules(handle, ctypes.byref(one), None)
+"""
+
+
+@pytest.mark.parametrize(("is_host_first", "takes_over"), [(True, 0), (True, 1), (False, 0)])
+def test_a_host_keeps_level_zeros_older_sysman(windows, is_host_first, takes_over):
+    arc = wddm.intel_pair()[0]
+    arc.sysman["takes_over"] = takes_over
+    windows.show([arc])
+    nvml = windows.start()
+    nvml(f"exec({OLDER_SYSMAN!r}, globals())")
+    nvml("os.environ.update(ZES_ENABLE_SYSMAN='1')")
+    if is_host_first:
+        assert nvml("sysman_status()") == 0
+    assert nvml.get("Temperature", 0, gpu=0) == 66
+    assert nvml("sysman_status()") == 0
 
 
 def test_without_the_vendors_libraries_the_kernel_answers(windows, tmp_path):
@@ -82,54 +89,34 @@ def test_without_the_vendors_libraries_the_kernel_answers(windows, tmp_path):
     assert nvml.get("Temperature", 0, gpu=0) == 56
 
 
-@pytest.mark.parametrize(
-    ("adapters", "current", "highest"),
-    [(wddm.radeons(), [3, 8], [4, 8]), (wddm.intel_pair(), [4, 16], [4, 16])],
-)
-def test_the_link_is_the_cards_and_not_that_of_its_inner_switch(
-    windows, adapters, current, highest
-):
-    windows.show(adapters)
-    nvml = windows.start()
-    assert [nvml.get(f"CurrPcieLink{part}") for part in ("Generation", "Width")] == current
-    assert [nvml.get(f"MaxPcieLink{part}") for part in ("Generation", "Width")] == highest
-    assert nvml.get("CurrPcieLinkWidth", gpu=0) == NONE
+def test_the_link_is_the_cards_and_not_that_of_its_inner_switch(windows):
+    arc, uhd, _ = wddm.intel_pair()
+    windows.show([wddm.rx_7900_xtx(), replace(arc, bus=4), uhd])
+    nvml = windows.start_with_all()
+
+    def link(kind, gpu):
+        return [nvml.get(f"{kind}PcieLink{part}", gpu=gpu) for part in ("Generation", "Width")]
+
+    assert [link("Curr", "XTX"), link("Max", "XTX")] == [[3, 8], [4, 8]]
+    assert link("Curr", "A750") == link("Max", "A750") == [4, 16]
+    assert link("Curr", "UHD") == [NONE, NONE]
 
 
-def woken(host):
-    return [call for call in host.scene.calls() if call.startswith("woke")]
-
-
-def test_a_sleeping_card_is_woken_once_and_only_for_what_was_never_read(windows):
-    windows.change(1, asleep=True, displays=0, nodes=[wddm.Node("3D", "3D", 0, 2304, 2526)])
-    windows.run("nvidia-smi", "-i", "1")
-    nvml = windows.start()
-    assert nvml.get("UtilizationRates") == {"gpu": 0, "memory": 0}
-    assert [nvml.get("PowerUsage"), nvml.get("FanSpeed"), nvml.get("ClockInfo", 0)] == [0, 0, 0]
-    assert nvml.get("MemoryInfo")["used"] == 6 * GIB
-    assert len(nvml.get("ComputeRunningProcesses")) == 2
-    assert woken(windows) == []
-    assert nvml.get("Temperature", 0) == 57
-    assert woken(windows)
-    assert [nvml.get("Temperature", 0), nvml.get("MaxClockInfo", 0)] == [57, 2526]
-    assert windows.start(OMNIVML_WAKE="never").get("Temperature", 0) == NONE
-    assert woken(windows) == []
-
-
-def test_an_idle_card_without_a_display_is_left_to_fall_asleep(windows):
-    card = windows.scene.adapters[1]
-    card.adl["INFO_ACTIVITY_GFX"] = 0
-    windows.change(1, displays=0, nodes=[wddm.Node("3D", "3D")])
-    nvml = windows.start()
-    # It takes two looks, a second apart, to prove a card idle.
-    nvml("DeviceGetPowerUsage(gpu(1))")
-    time.sleep(1.1)
-    polls = nvml("[DeviceGetPowerUsage(gpu(1)) for _ in range(20)]")
-    assert polls == [238_000] * 20
-    assert windows.scene.calls().count("adl log 1") <= 4
-    card.adl.update(INFO_ACTIVITY_GFX=90, BOARD_POWER=300)
-    windows.change(1, nodes=[wddm.Node("3D", "3D", 90)])
-    nvml.settles("DeviceGetPowerUsage(gpu(1))", 300_000)
+def test_a_path_in_another_script_can_be_decoded_by_any_reader(windows, tmp_path):
+    """nvml.h says that it is ANSI, which scripts take nvidia-smi's output for. pynvml wants UTF-8."""
+    (folder := tmp_path / "нейросеть é").mkdir()
+    source = r"""
+        #include <windows.h>
+        #include <stdio.h>
+        int main(void) { printf("%lu\n", GetCurrentProcessId()); fflush(stdout); getchar(); }
+    """
+    program = wine.compile_c(source, tmp_path / "train.exe").rename(folder / "train.exe")
+    pid = int(windows.wine.start(program).stdout.readline())
+    windows.change(1, processes=[wddm.Process(pid, GIB)])
+    name = windows.start()(f"SystemGetProcessName({pid})")
+    table = windows.run("nvidia-smi", "--query-compute-apps=name", "--format=csv,noheader")
+    for path in (name, table.strip()):
+        assert path.endswith("\\train.exe") and path.encode().decode("cp1252") == path
 
 
 def test_windows_answers_what_wsl2_does_and_adds_the_link_and_power(windows, tmp_path):
@@ -144,11 +131,3 @@ def test_windows_answers_what_wsl2_does_and_adds_the_link_and_power(windows, tmp
     link = {name for name in on_windows if "PcieLink" in name or "PcieSpeed" in name}
     power = {"nvmlDeviceGetPowerUsage", "nvmlDeviceGetTotalEnergyConsumption"}
     assert link and on_windows - on_wsl2 == link | power
-
-
-def test_a_capture_wakes_no_card(windows):
-    windows.show([wddm.rx_7900_xtx()])
-    windows.change(0, asleep=True)
-    folder = windows.capture()
-    assert not [call for call in windows.scene.calls() if call.startswith("woke")]
-    assert windows.start(OMNIVML_ROOT=folder).get("PowerUsage", gpu=0) == 0

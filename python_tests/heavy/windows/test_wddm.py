@@ -3,6 +3,7 @@
 import pytest
 
 from gpus.wddm.test_capture import *
+from gpus.wddm.test_listing import *
 from gpus.wddm.test_readings import *
 
 

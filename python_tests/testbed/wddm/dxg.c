@@ -13,7 +13,7 @@ static enum outcome enum_processes(struct d3dkmt_enumprocesses *list) {
     enter("processes");
     int a = adapter_of(list->adapter_luid);
     if (a < 0 || !list->buffer_count) return INVALID;
-    if (number(a, "old_kernel")) return UNSUPPORTED;
+    if (number(a, "old_kernel")) return NO_SUCH_CALL;
     uint32_t count = 0;
     each_process(p, a) {
         if (count == list->buffer_count) return TOO_SMALL;
@@ -44,7 +44,7 @@ int ioctl(int descriptor, unsigned long request, ...) {
 
     static const int errors[] = {
         [INVALID] = EINVAL, [UNSUPPORTED] = EPERM, [TOO_SMALL] = EOVERFLOW, [TIMED_OUT] = EAGAIN,
-        [BAD_NAME] = ENOENT, [POWERED_OFF] = EINVAL,
+        [BAD_NAME] = ENOENT, [POWERED_OFF] = EINVAL, [NO_SUCH_CALL] = ENOTTY,
     };
     enum outcome outcome = answer(request, argument);
     if (outcome == DONE) return 0;

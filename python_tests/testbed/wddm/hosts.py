@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,14 @@ from testbed.machine import write
 from testbed.run import run
 
 PROBE = Path(__file__).with_name("probe.py")
+
+
+def eventually(read: Callable[[], object], expected: object) -> None:
+    """For a rate that the scheduler may have held up, a log's next sample, or a timer."""
+    deadline = time.monotonic() + 90
+    while (value := read()) != expected and time.monotonic() < deadline:
+        time.sleep(0.3)
+    assert value == expected, value
 
 
 class Client:
@@ -35,20 +44,22 @@ class Client:
         assert line, self.process.stderr.read().decode()
         return json.loads(line)
 
-    def get(self, name: str, *arguments: object, gpu: int = 1) -> Any:
-        """Calls nvmlDeviceGetNAME, by default on the second GPU: the RX 7900 XTX."""
-        return self(f"DeviceGet{name}(gpu({gpu}), *{arguments})")
+    def get(self, name: str, *arguments: object, gpu: int | str = "XTX") -> Any:
+        """Calls nvmlDeviceGetNAME on the GPU with this index, or with this word in its name."""
+        return self(f"DeviceGet{name}(gpu({gpu!r}), *{arguments})")
+
+    def init_again(self, **variables: str) -> Client:
+        """Under Wine this costs far less than a new process. No other `*_DEVICES` stays set."""
+        self("Shutdown()")
+        self("[os.environ.pop(name) for name in list(os.environ) if name.endswith('_DEVICES')]")
+        assert self(f"os.environ.update({variables}) or Init()") is None
+        return self
 
     def names(self) -> Any:
         return self("[DeviceGetName(gpu(index)) for index in range(DeviceGetCount())]")
 
     def settles(self, expression: str, expected: object) -> None:
-        """A rate is right once neither of its samples has been held up by the scheduler."""
-        for _ in range(30):
-            if (value := self(expression)) == expected:
-                break
-            time.sleep(0.3)
-        assert value == expected, value
+        eventually(lambda: self(expression), expected)
 
     def end(self) -> None:
         """The library has printed nothing, and the program ends well."""
@@ -82,6 +93,10 @@ class Host(ABC):
     def change(self, adapter: int, **values: object) -> None:
         vars(self.scene.adapters[adapter]).update(values)
         self.scene.save()
+
+    def start_with_all(self, **variables: object) -> Client:
+        """A program that lists a Ryzen's small GPU too."""
+        return self.start(True, OMNIVML_DEVICES="all", **variables)
 
     def start(self, init: bool = True, **variables: object) -> Client:
         self.clients.append(client := Client(self.spawn(variables)))

@@ -2,7 +2,7 @@
 #include "d3dkmt.h"
 #include "scene.h"
 
-enum outcome { DONE, INVALID, UNSUPPORTED, TOO_SMALL, TIMED_OUT, BAD_NAME, POWERED_OFF };
+enum outcome { DONE, INVALID, UNSUPPORTED, TOO_SMALL, TIMED_OUT, BAD_NAME, POWERED_OFF, NO_SUCH_CALL };
 enum { FIRST_HANDLE = 0x40000000 };
 
 static int is_present(int a) { return find(a, "luid") && !number(a, "removed"); }

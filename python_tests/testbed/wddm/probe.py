@@ -1,7 +1,10 @@
 """Runs on either system: loads the library, and prints as JSON each expression that it is given."""
 
+from __future__ import annotations
+
 import ctypes
 import json
+import os
 import sys
 from typing import Any
 
@@ -17,8 +20,16 @@ def plain(value: Any) -> object:
     return value.decode()
 
 
+def gpu(which: int | str) -> Any:
+    """The GPU with this index, or the first with this word in its name."""
+    if isinstance(which, int):
+        return pynvml.nvmlDeviceGetHandleByIndex(which)
+    handles = map(gpu, range(pynvml.nvmlDeviceGetCount()))
+    return next(handle for handle in handles if which in pynvml.nvmlDeviceGetName(handle))
+
+
 names = {name.removeprefix("nvml"): value for name, value in vars(pynvml).items()}
-names["gpu"] = pynvml.nvmlDeviceGetHandleByIndex
+names.update(gpu=gpu, ctypes=ctypes, os=os)
 for line in sys.stdin:
     try:
         result = eval(line, names)
