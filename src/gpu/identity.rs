@@ -139,6 +139,8 @@ pub struct HipDevice {
 pub struct Identity {
     pub pci: PciInfo,
     pub runtime: Runtime,
+    /// Whether it is part of a processor, whose memory and power supply it shares.
+    pub is_integrated: bool,
     /// Whether it is a card, and no part of a processor, of a vendor for which there is no CUDA.
     pub is_other_vendors_card: bool,
     /// Why this process may not use the GPU, as in a container that lacks its device node.

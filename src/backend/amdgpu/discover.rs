@@ -52,6 +52,9 @@ pub fn discover(machine: &Machine, request: &Request) -> Result<Found> {
     let mut with_shared_ids = HashSet::new();
     for &card in &cards {
         let mut whole = card.identity(&machine.dri);
+        let device_id = whole.pci.device_id;
+        whole.is_integrated =
+            crate::backend::amd::is_apu_id(device_id) || package::is_mi300a(device_id);
         // Nothing tells whose node that was.
         whole.fault = whole.fault.or(unread);
         let nodes = nodes.remove(&card.pci.address).unwrap_or_default();
@@ -68,7 +71,7 @@ pub fn discover(machine: &Machine, request: &Request) -> Result<Found> {
         let partitions = if has_all_nodes {
             nodes.len() as u32
         } else {
-            package::partition_count(card, whole.pci.device_id, &nodes)
+            package::partition_count(card, device_id, &nodes)
         };
         if partitions > 1 {
             // A missing partition would go unnoticed.

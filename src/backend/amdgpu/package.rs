@@ -33,6 +33,11 @@ pub fn partition_count(card: &Card, device_id: u16, seen: &[Node]) -> u32 {
     by_mode.max(highest.map_or(0, |index| u32::from(index) + 1))
 }
 
+/// The Instinct that has a CPU in its package, and its virtual function.
+pub fn is_mi300a(device_id: u16) -> bool {
+    matches!(device_id, 0x74a0 | 0x74b4)
+}
+
 /// The compute dies of a card that has a partition for each.
 fn die_count(card: &Card, device_id: u16) -> u32 {
     let by_driver = metrics::read(&card.pci.dir, |table| {
@@ -41,7 +46,7 @@ fn die_count(card: &Card, device_id: u16) -> u32 {
     match (by_driver, device_id) {
         (Ok(count @ 2..=64), _) => count as u32,
         // These are for a driver that gives no table.
-        (_, 0x74a0 | 0x74b4) => 6,                            // MI300A
+        _ if is_mi300a(device_id) => 6,
         (_, 0x74a2 | 0x74a8 | 0x74b6 | 0x74bc | 0x75a8) => 4, // MI308X, MI350P
         _ => 8,
     }

@@ -45,8 +45,9 @@ pub fn discover(machine: &Machine, _: &Request) -> Result<Found> {
         let driver = driver::ALL.iter().find(|driver| driver.name == card.driver)?;
         let mut identity = card.identity(&machine.dri);
         let model = model::Model::find(identity.pci.device_id);
-        let is_integrated = model.map_or(is_in_processors_slot(card), model::Model::is_integrated);
-        identity.is_other_vendors_card = !is_integrated;
+        identity.is_integrated =
+            model.map_or(is_in_processors_slot(card), model::Model::is_integrated);
+        identity.is_other_vendors_card = !identity.is_integrated;
         let gpu = Intel {
             model,
             identity,

@@ -168,6 +168,7 @@ impl Nvidia {
                 Ok(_) => Brand::Nvidia,
             };
         }
+        identity.is_integrated = is_nvgpu || driver::is_spark(&identity.pci);
         Self { session: session.clone(), index, identity, sysfs, is_nvgpu }
     }
 }

@@ -20,8 +20,10 @@ struct Radeon {
 
 pub fn discover(machine: &Machine, _: &Request) -> Result<Found> {
     let gpu = |card: &Card| -> Box<dyn Gpu> {
+        let mut identity = card.identity(&machine.dri);
+        identity.is_integrated = super::amd::is_apu_id(identity.pci.device_id);
         let gpu = Radeon {
-            identity: card.identity(&machine.dri),
+            identity,
             hwmon: Hwmon::new(&card.pci.dir, "radeon"),
             card: card.clone(),
             limits: Limits::default(),

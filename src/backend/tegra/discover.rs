@@ -50,6 +50,7 @@ pub fn discover(machine: &Machine, _: &Request) -> Result<Found> {
     let identity = Identity {
         pci: place.pci.as_ref().map_or(placeholder, PciDevice::info),
         runtime: Runtime::Cuda,
+        is_integrated: true,
         // Every board has the same address, so only these tell those of a cluster apart. The serial
         // number comes first, as on some boards only root can read the fuses.
         uuid: serial.as_ref().map(|serial| Uuid::derive(&format!("tegra {serial}"))).or(of_fuses),
