@@ -23,7 +23,7 @@ from installed import (
 
 from testbed import KIB, MIB, REPO
 from testbed.recorded import in_machine
-from testbed.run import run
+from testbed.run import run, run_unchecked
 
 CLIENT = Path(__file__).with_name("client.c")
 DEBIAN = {"x86_64": "amd64", "aarch64": "arm64"}
@@ -106,6 +106,13 @@ def test_the_query_only_cuda_runs_on_glibc_2_17(arch, tmp_path):
     zig = [TOOLS / "python", "-m", "ziglang", "cc", "-target", f"{arch}-linux-gnu.2.17"]
     run(*zig, CLIENT.with_name("cuda_client.c"), library, "-o", tmp_path / "client", timeout=900)
     assert run(*ON_MACHINE, *on_old_glibc(arch, tree), tmp_path / "client").stdout == "8.6\n"
+
+    # It gives way to a driver, here one whose cuInit prints a word and fails.
+    driver = tmp_path / "driver.c"
+    driver.write_text('#include <stdio.h>\nint cuInit(int flags) { return puts("driver"); }')
+    run(*zig, "-O2", "-shared", driver, "-o", tmp_path / "libcuda.so.1", timeout=900)
+    under = ["env", f"LD_LIBRARY_PATH={tmp_path}", *on_old_glibc(arch, tree)]
+    assert run_unchecked(*under, tmp_path / "client").stdout == "driver\n"
 
 
 @pytest.mark.parametrize("arch", ARCHES)
