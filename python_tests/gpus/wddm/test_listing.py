@@ -9,20 +9,19 @@ ARC = "Intel(R) Arc(TM) A750 Graphics"
 
 
 def two_cards():
-    return [wddm.rx_7900_xtx(), wddm.radeon_card(XT, 0x7550, 8)]
+    return [wddm.rx_7900_xtx(), wddm.radeon_card(XT, 0x7550, 12)]
 
 
 def test_gpu_0_is_the_card_and_not_a_ryzens_small_gpu(host):
     """WSL2's HIP never has the small one. On Windows TheRock's build has it first, and AMD's not."""
     nvml = host.start()
-    assert nvml.names()[0] == XTX
+    assert nvml.names() == [XTX]
+    for variable in ("HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"):
+        assert nvml.init_again(**{variable: "0"}).names() == [XTX], variable
     if host.is_windows:
-        # Whoever sets this has a build that lists both.
+        # Whoever sets these has a build that lists both. Clients apply the second themselves.
         assert nvml.init_again(HIP_VISIBLE_DEVICES="1").names() == [XTX]
-    else:
-        assert nvml.names() == [XTX]
-        assert nvml.init_again(HIP_VISIBLE_DEVICES="0").names() == [XTX]
-        assert nvml.init_again(ROCR_VISIBLE_DEVICES="0").names() == [XTX]
+        assert nvml.init_again(CUDA_VISIBLE_DEVICES="1").names()[1] == XTX
     assert nvml.init_again(OMNIVML_DEVICES="all").names() == [XTX, APU]
 
     host.show([wddm.integrated_radeon()])
@@ -70,6 +69,10 @@ def test_visibility(host):
         expected = on_windows if host.is_windows else in_wsl
         assert nvml.init_again(**variables).names() == expected, variables
 
+    if host.is_windows:
+        # PAL spells the domain, bus, device and function in four decimal digits each.
+        assert nvml.init_again(HIP_VISIBLE_DEVICES="GPU-0000001200000000").names() == [XT]
+
     # The driver's own UUID cannot be read, so any may be that of a lone GPU.
     host.show([wddm.rx_7900_xtx()])
     for variable in ("HIP_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"):
@@ -80,6 +83,7 @@ def test_the_zero_uuid_of_zludas_fork_names_cudas_gpu(host):
     look_up = "DeviceGetName(DeviceGetHandleByUUID('GPU-00000000-0000-0000-0000-000000000000'))"
     host.show(two_cards())
     nvml = host.start()
-    assert nvml(look_up) == XTX
+    # The fork gives every GPU that UUID.
+    assert nvml(look_up) == "Not Found"
     assert nvml.init_again(HIP_VISIBLE_DEVICES="1")(look_up) == XT
     assert nvml.init_again(CUDA_VISIBLE_DEVICES="1")(look_up) == XT

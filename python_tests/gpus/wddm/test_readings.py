@@ -59,6 +59,12 @@ def test_memory_is_hips(host):
     host.scene.adapters[1].segments[0].resident += GIB
     host.scene.save()
     assert nvml.get("MemoryInfo")["used"] == 7 * GIB
+    if host.is_windows:
+        # Other programs have taken all but 2 GiB, which leaves what is set aside for the GPU.
+        host.scene.available = 2 * GIB
+        host.scene.save()
+        assert nvml.get("MemoryInfo", gpu="8060S")["free"] == (24 + 2) * GIB
+        assert nvml.get("MemoryInfo")["free"] == 24_560 * MIB - 7 * GIB
 
 
 def test_sensors_and_engines(host):

@@ -73,7 +73,7 @@ def test_a_host_keeps_level_zeros_older_sysman(windows, is_host_first, takes_ove
     nvml("os.environ.update(ZES_ENABLE_SYSMAN='1')")
     if is_host_first:
         assert nvml("sysman_status()") == 0
-    assert nvml.get("Temperature", 0, gpu=0) == 66
+    assert nvml.get("Temperature", 0, gpu=0) == NONE
     assert nvml("sysman_status()") == 0
 
 

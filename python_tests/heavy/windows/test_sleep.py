@@ -1,5 +1,6 @@
 """The sleep rules on Windows. A log that runs, or a device that is kept, holds a card awake."""
 
+import time
 from dataclasses import replace
 
 import pytest
@@ -70,3 +71,13 @@ def test_an_idle_card_without_a_display_can_fall_asleep_under_a_monitor(windows)
     windows.scene.adapters[0].adl["BOARD_POWER"] = 300
     windows.change(0, nodes=[wddm.Node("3D", "3D", 90)])
     assert nvml.get("PowerUsage") == 300_000
+
+
+def test_an_idle_card_with_a_display_is_always_read(windows):
+    windows.show([replace(idle_card(adl={}), displays=1)])
+    nvml = windows.start()
+    # Proving a card idle takes two looks, a second apart.
+    for degrees in range(40, 46):
+        windows.change(0, decidegrees=10 * degrees)
+        time.sleep(0.5)
+        assert nvml.get("Temperature", 0) == degrees

@@ -31,7 +31,7 @@ enum {
     PMLOG_FAN_RPM = 14, PMLOG_FAN_PERCENTAGE = 15, PMLOG_INFO_ACTIVITY_GFX = 19,
     PMLOG_INFO_ACTIVITY_MEM = 20, PMLOG_ASIC_POWER = 23, PMLOG_TEMPERATURE_HOTSPOT = 27,
     PMLOG_TEMPERATURE_GFX = 28, PMLOG_TEMPERATURE_SOC = 29, PMLOG_GFX_POWER = 30,
-    PMLOG_SSDGPU_POWERLIMIT = 49, PMLOG_BOARD_POWER = 73,
+    PMLOG_BOARD_POWER = 73,
 };
 typedef struct { int size; struct { int supported, value; } sensors[256]; } ADLPMLogDataOutput;
 typedef struct { unsigned short usSensors[256]; int unused[16]; } ADLPMLogSupportInfo;
@@ -45,7 +45,6 @@ typedef struct {
 
 enum { ADL_DL_FANCTRL_SPEED_TYPE_PERCENT = 1, ADL_DL_FANCTRL_SPEED_TYPE_RPM = 2 };
 typedef enum { ODN_GPU_TOTAL_POWER } ADLODNCurrentPowerType;
-typedef struct { int iSize, iTemperature; } ADLTemperature;
 typedef struct { int iSize, iSpeedType, iFanSpeed, iFlags; } ADLFanSpeedValue;
 typedef struct { int iSize, iEngineClock, iMemoryClock, iVddc, iActivityPercent, unused[5]; } ADLPMActivity;
 #endif

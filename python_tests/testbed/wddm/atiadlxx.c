@@ -14,7 +14,7 @@ static const struct { int id; const char *key; } sensors[] = {
     SENSOR(CLK_MEMCLK), SENSOR(CLK_GFXCLK), SENSOR(INFO_ACTIVITY_GFX), SENSOR(INFO_ACTIVITY_MEM),
     SENSOR(TEMPERATURE_EDGE), SENSOR(TEMPERATURE_HOTSPOT), SENSOR(TEMPERATURE_MEM), SENSOR(TEMPERATURE_GFX),
     SENSOR(TEMPERATURE_SOC), SENSOR(FAN_RPM), SENSOR(FAN_PERCENTAGE), SENSOR(BOARD_POWER), SENSOR(ASIC_POWER),
-    SENSOR(GFX_POWER), SENSOR(SSDGPU_POWERLIMIT),
+    SENSOR(GFX_POWER),
 };
 #define each_sensor(s, a) for (size_t s = 0; s < ARRAYSIZE(sensors); s++) if (find(a, sensors[s].key))
 
@@ -221,22 +221,6 @@ int ADL2_Adapter_PMLog_Stop(struct context *context, int row, ADL_D3DKMT_HANDLE 
 }
 
 /* Overdrive 5, 6 and N, for Polaris and Vega. */
-
-/* Later cards are reported to fail, and to write their version all the same. */
-int ADL2_Overdrive_Caps(struct context *context, int row, int *supported, int *enabled, int *version) {
-    enter("adl caps %d", row / ROWS);
-    if (!is_alive(context)) return ADL_ERR;
-    *supported = *enabled = check(context, row, "overdrive") == ADL_OK;
-    *version = find(row / ROWS, "adl_calls.overdrive") ? 7 : 8;
-    return *supported ? ADL_OK : ADL_ERR_NOT_SUPPORTED;
-}
-
-int ADL2_Overdrive5_Temperature_Get(struct context *context, int row, int controller, ADLTemperature *out) {
-    READ("overdrive", "overdrive");
-    if (controller) return ADL_ERR_INVALID_PARAM;
-    out->iTemperature = number(a, "adl.TEMPERATURE_EDGE") * 1000;
-    return ADL_OK;
-}
 
 int ADL2_Overdrive5_FanSpeed_Get(struct context *context, int row, int controller, ADLFanSpeedValue *out) {
     READ("overdrive", "overdrive");

@@ -38,13 +38,36 @@ CONFIGRET WINAPI CM_Get_Parent(PDEVINST parent, DEVINST device, ULONG flags) {
     return flags ? CR_INVALID_FLAG : CR_SUCCESS;
 }
 
+/* A GPU's children are its driver's software components, and then its monitors. */
+static ULONG list_children(int a, uint16_t *list) {
+    static const char *const components[] = {"AMDOCL", "AMDUWP", "AMDWIN", "AMDFDANS", "AMDOGL", "AMDVLK"};
+    uint16_t *end = list;
+    char id[100];
+    for (size_t child = 0; child < ARRAYSIZE(components) + number(a, "displays"); child++) {
+        if (child < ARRAYSIZE(components)) sprintf(id, "SWD\\DRIVERENUM\\%s&7&3675a230&0", components[child]);
+        else sprintf(id, "DISPLAY\\DELA262\\7&3675a230&0&UID%d", 256 + (int)child);
+        end += widen(end, id) + 1;
+    }
+    *end++ = 0;
+    return 2 * (end - list);
+}
+
 CONFIGRET WINAPI CM_Get_DevNode_PropertyW(DEVINST device, const DEVPROPKEY *key, DEVPROPTYPE *type,
                                           PBYTE out, PULONG size, ULONG flags) {
     enter("cfgmgr32 property");
     int a = device / LEVELS - 1, level = device % LEVELS;
     if (flags || !find(a, "tree.%d.id", level)) return CR_NO_SUCH_DEVNODE;
-    if (*size < 400) return CR_BUFFER_SMALL;
 #define IS(name) !memcmp(key, &name, sizeof *key)
+    if (IS(DEVPKEY_Device_Children) && level == 0) {
+        uint16_t list[1000];
+        ULONG room = *size;
+        *type = DEVPROP_TYPE_STRING_LIST;
+        *size = list_children(a, list);
+        if (room < *size) return CR_BUFFER_SMALL;
+        memcpy(out, list, *size);
+        return CR_SUCCESS;
+    }
+    if (*size < 400) return CR_BUFFER_SMALL;
     if (IS(DEVPKEY_Device_HardwareIds)) {
         *type = DEVPROP_TYPE_STRING_LIST;
         *size = 2 * widen((uint16_t *)out, find(a, "tree.%d.id", level)) + 2;

@@ -12,6 +12,12 @@ typedef struct { uint32_t hAdapter; LUID AdapterLuid; uint32_t NumOfSources, unu
 typedef struct { uint32_t NumAdapters; D3DKMT_ADAPTERINFO *pAdapters; } D3DKMT_ENUMADAPTERS2;
 typedef struct { LUID AdapterLuid; uint32_t hAdapter; } D3DKMT_OPENADAPTERFROMLUID;
 typedef struct { uint32_t hAdapter; } D3DKMT_CLOSEADAPTER;
+typedef struct {
+    union { uint32_t hAdapter; void *pAdapter; };
+    uint32_t Flags, hDevice;
+    uint64_t unused[6];
+} D3DKMT_CREATEDEVICE;
+typedef struct { uint32_t hDevice; } D3DKMT_DESTROYDEVICE;
 
 enum {
     KMTQAITYPE_GETSEGMENTSIZE = 3,
@@ -106,3 +112,7 @@ typedef struct {
     };
 } D3DKMT_QUERYSTATISTICS;
 #endif
+
+/* Windows 11 added this query, which the headers in Microsoft's libdxg lack. Its result starts with the bytes in use. */
+enum { SEGMENT_GROUP_USAGE = 17 };
+struct segment_group { uint16_t PhysicalAdapterIndex, SegmentGroup; };

@@ -149,7 +149,7 @@ static enum outcome query_statistics(D3DKMT_QUERYSTATISTICS *query) {
     if (query->hProcess && process < 0) return INVALID;
 
     __typeof__(query->QueryResult) *out = memset(&query->QueryResult, 0, sizeof *out);
-    switch (query->Type) {
+    switch ((int)query->Type) {
     case D3DKMT_QUERYSTATISTICS_ADAPTER:
         while (find(a, "segments.%d.limit", out->AdapterInformation.NbSegments))
             out->AdapterInformation.NbSegments++;
@@ -181,6 +181,20 @@ static enum outcome query_statistics(D3DKMT_QUERYSTATISTICS *query) {
         out->ProcessSegmentGroupInformation.Budget = number(a, "dedicated");
         out->ProcessSegmentGroupInformation.Usage =
             number(a, is_local ? "processes.%d.dedicated" : "processes.%d.shared", process);
+        return DONE;
+    }
+    case SEGMENT_GROUP_USAGE: {
+        struct segment_group group;
+        memcpy(&group, &query->QuerySegment, sizeof group);
+        if (number(a, "windows_10") || group.PhysicalAdapterIndex || group.SegmentGroup > 1) return INVALID;
+        uint64_t used = 0;
+        const char *kind;
+        for (int segment = 0; (kind = find(a, "segments.%d.kind", segment)); segment++) {
+            int is_local = group.SegmentGroup == D3DKMT_MEMORY_SEGMENT_GROUP_LOCAL;
+            if (is_local ? is_word(kind, "local") : is_word(kind, "system"))
+                used += number(a, "segments.%d.resident", segment);
+        }
+        memcpy(out, &used, sizeof used);
         return DONE;
     }
     default:

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from testbed import GIB
+
 
 @dataclass
 class Segment:
@@ -92,7 +94,7 @@ class Adapter:
     resetting: bool = False
     # A WSL2 kernel that cannot list processes.
     old_kernel: bool = False
-    # Before WDDM 2.9, segments do not say which is system memory.
+    # It does not say which segment is system memory, nor what a group of segments holds.
     windows_10: bool = False
     # Types of query that fail, and those that succeed without writing anything.
     refused: set[int] = field(default_factory=set)
@@ -120,12 +122,14 @@ class Scene:
 
     def __init__(self, path: Path, adapters: list[Adapter]) -> None:
         self.path, self.adapters = path, adapters
+        # How much of Windows's 128 GiB is available.
+        self.available = 120 * GIB
         self._lines_given = 0
         self.save()
 
     def save(self) -> None:
         """Make changes take effect, in running processes too. A card that was woken sleeps again."""
-        text = ""
+        text = f"\n-1.available {self.available}"
         for number, adapter in enumerate(self.adapters):
             text += "".join(_lines(str(number), asdict(adapter)))
         draft = self.path.with_name("draft")
