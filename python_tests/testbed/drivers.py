@@ -24,9 +24,10 @@ SERVER = REPO / "target/debug/serve"
 
 @dataclass
 class Card:
-    """The machine's one GPU. Scripts that `evaluate` runs have it as `card`."""
+    """One of the machine's GPUs. Scripts that `evaluate` runs have the first as `card`."""
 
     socket_path: str
+    slot: int = 0
 
     def _ask(self, request: str) -> str:
         with socket.socket(socket.AF_UNIX) as server:
@@ -38,13 +39,13 @@ class Card:
         return content
 
     def truth(self) -> Any:
-        return json.loads(self._ask("truth 0"))
+        return json.loads(self._ask(f"truth {self.slot}"))
 
     def start_job(self, load: int) -> None:
-        self._ask(f"start 0 {load}")
+        self._ask(f"start {self.slot} {load}")
 
     def end_job(self) -> None:
-        self._ask("end 0")
+        self._ask(f"end {self.slot}")
 
     def wait_until_asleep(self) -> None:
         deadline = time.monotonic() + 60
@@ -56,9 +57,19 @@ class Card:
 @dataclass
 class LiveMachine:
     root: Path
-    card: Card
-    # The words that run a command through `omnivml run` on it.
-    wrapper: list[object]
+    cards: list[Card]
+    # What puts a program on it.
+    variables: dict[str, object]
+
+    @property
+    def card(self) -> Card:
+        return self.cards[0]
+
+    @property
+    def wrapper(self) -> list[object]:
+        """The words that run a command through `omnivml run` on it."""
+        words = [f"{key}={value}" for key, value in self.variables.items()]
+        return ["env", *words, DIST / "bin/omnivml", "run", "--"]
 
     def smi(self, *arguments: object) -> subprocess.CompletedProcess[str]:
         return run_unchecked(*self.wrapper, "nvidia-smi", *arguments)
@@ -78,8 +89,8 @@ class LiveMachine:
 
 
 @contextmanager
-def live_machine(kernel: str, model: str) -> Iterator[LiveMachine]:
-    """A machine with one GPU, named as in `drivers::Model`. It starts asleep if it can sleep."""
+def live_machine(kernel: str, *models: str) -> Iterator[LiveMachine]:
+    """A machine with GPUs named as in `drivers::Model`. Each starts asleep if it can sleep."""
     assert SERVER.exists(), "run `make drivers-server` first"
     # Not pytest's folder, whose path can be too long for a socket.
     with tempfile.TemporaryDirectory() as name:
@@ -87,16 +98,15 @@ def live_machine(kernel: str, model: str) -> Iterator[LiveMachine]:
         source = Path(__file__).with_name("drivers_preload.c")
         preload = compile_c(source, folder / "preload.so", "-shared", "-fPIC")
         root, socket_path = folder / "root", folder / "socket"
-        variables = {
+        variables: dict[str, object] = {
             "OMNIVML_ROOT": root,
             "DRIVERS_SOCKET": socket_path,
             "LD_PRELOAD": preload,
             "PYTHONPATH": REPO / "python_tests",
         }
-        words = [f"{key}={value}" for key, value in variables.items()]
-        wrapper: list[object] = ["env", *words, DIST / "bin/omnivml", "run", "--"]
-        command = [str(word) for word in (SERVER, root, socket_path, kernel, model)]
+        cards = [Card(str(socket_path), slot) for slot in range(len(models))]
+        command = [str(word) for word in (SERVER, root, socket_path, kernel, *models)]
         # Leaving this block closes the server's input, which ends it.
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
             assert server.stdout and server.stdout.readline() == b"ready\n"
-            yield LiveMachine(root, Card(str(socket_path)), wrapper)
+            yield LiveMachine(root, cards, variables)

@@ -9,10 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
 #include <sys/syscall.h>
-#include <sys/un.h>
 #include <unistd.h>
+
+#include "drivers_client.h"
 
 enum { NOT_LIVE = -1, ROOM = 2 * PATH_MAX };
 
@@ -22,17 +22,9 @@ static __thread char *written_path;
 
 /* Gives the server's status. Its content goes to a new descriptor, if one is asked for. */
 static int ask(const char *request, int *content) {
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    strncpy(address.sun_path, getenv("DRIVERS_SOCKET"), sizeof address.sun_path - 1);
-    int server = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
-    if (server < 0) return errno;
-    char answer[ROOM] = "";
-    ssize_t length = -1;
-    if (connect(server, (struct sockaddr *)&address, sizeof address) == 0 &&
-        send(server, request, strlen(request), MSG_NOSIGNAL) >= 0 && shutdown(server, SHUT_WR) == 0)
-        length = TEMP_FAILURE_RETRY(recv(server, answer, sizeof answer - 1, MSG_WAITALL));
-    close(server);
-    if (length <= 0) return EIO;
+    char answer[ANSWER_SIZE];
+    ssize_t length = ask_drivers(request, answer);
+    if (length < 0) return errno;
     char *end;
     int status = (int)strtol(answer, &end, 10);
     if (status != 0 || !content) return status;

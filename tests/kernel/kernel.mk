@@ -1,4 +1,4 @@
-# omnivml on the real amdgpu driver, in a virtual machine. See docs/hardware.md.
+# omnivml on the real amdgpu driver, in a virtual machine. See docs/testing.md.
 # KERNEL is a series of Debian's kernels, such as 6.1, or `newest`. SCENES is given to tests/kernel/run.
 KERNEL ?= 6.12
 

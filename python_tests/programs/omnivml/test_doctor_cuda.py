@@ -3,13 +3,12 @@
 import json
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 
-from testbed import DIST, GIB
+from testbed import DIST, GIB, runtime
 from testbed.processes import IGNORING_SIGCHLD, wait_for_pid, wait_until_ended
-from testbed.run import compile_c, run, shared_object
+from testbed.run import run, shared_object
 from testbed.tool import OMNIVML, doctor, findings, omnivml
 
 FIRST = f"0000:03:00.0 {b'00000000000000ab'.hex()} {24 * GIB} AMD Radeon RX 7900 XTX [ZLUDA]"
@@ -18,12 +17,9 @@ SECOND = f"0000:04:00.0 {'5858':0<32} {24 * GIB} AMD Radeon RX 7900 XTX [ZLUDA]"
 
 @pytest.fixture(scope="module")
 def runtimes(tmp_path_factory):
-    folder, source = tmp_path_factory.mktemp("private"), Path(__file__).with_name("fake_runtime.c")
-    for name in ("zluda", "hip"):
-        (folder / name).mkdir()
-    compile_c(source, folder / "zluda/libnvcuda.so", "-shared", "-fPIC")
-    (folder / "zluda/libcuda.so.1").symlink_to("libnvcuda.so")
-    compile_c(source, folder / "hip/libamdhip64.so.7", "-shared", "-fPIC", "-DHIP")
+    folder = tmp_path_factory.mktemp("private")
+    runtime.build_zluda(folder / "zluda")
+    runtime.build(folder / "hip/libamdhip64.so.7")
     return folder
 
 

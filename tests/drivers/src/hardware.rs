@@ -90,7 +90,12 @@ pub struct Hardware {
     pub serial: u64,
     pub is_plugged: bool,
     pub controls: Controls,
+    /// A process that only the model has.
     pub job: Option<Job>,
+    /// Real processes, whose stand-in for a runtime tells the model what they do.
+    pub programs: Vec<Job>,
+    /// The most that one of them has held.
+    pub most_held: u64,
     pub has_display: bool,
     /// The energy used since the machine started.
     pub joules: f64,
@@ -139,6 +144,8 @@ impl Hardware {
             is_plugged: false,
             controls: Controls::at_boot(board),
             job: None,
+            programs: Vec::new(),
+            most_held: 0,
             has_display: false,
             joules: 0.0,
             swing: 0.0,
@@ -200,7 +207,7 @@ impl Hardware {
     pub(crate) fn is_held(&self) -> bool {
         // kfd_process.c, kfd_bind_process_to_device: a KFD process holds the GPU until it ends.
         let has_kfd_process =
-            self.board.model.is_amdgpu() && self.job.is_some_and(|job| job.api == Api::Compute);
+            self.board.model.is_amdgpu() && self.jobs().any(|job| job.api == Api::Compute);
         // amdgpu_fence.c and xe_sched_job.c: so does each unfinished job. amdgpu_dm.c: and a display.
         has_kfd_process || self.load() == 100 || self.has_display || self.is_sleep_forbidden
     }
@@ -222,9 +229,13 @@ impl Hardware {
         }
     }
 
+    pub fn jobs(&self) -> impl Iterator<Item = &Job> {
+        self.job.iter().chain(&self.programs)
+    }
+
     /// In percent.
     pub fn load(&self) -> u32 {
-        self.job.map_or(0, |job| job.load)
+        self.jobs().map(|job| job.load).sum::<u32>().min(100)
     }
 
     pub fn graphics_clock(&self) -> u32 {
@@ -273,7 +284,7 @@ impl Hardware {
     }
 
     pub fn memory_used(&self) -> u64 {
-        (16 << 20) + self.job.map_or(0, |job| job.memory)
+        (16 << 20) + self.jobs().map(|job| job.memory).sum::<u64>()
     }
 
     /// What the firmware has counted, in units of 2^-`shift` J.
@@ -350,8 +361,8 @@ impl Hardware {
         self.interrupts += u64::from(!busy.is_zero() && self.load() < 100);
         self.idle_time += span - busy;
         self.fan_turns += f64::from(self.fan_rpm()) / 60.0 * span.as_secs_f64();
-        if let Some(job) = &mut self.job {
-            job.busy += busy;
+        for job in self.job.iter_mut().chain(&mut self.programs) {
+            job.busy += span * job.load / 100;
         }
     }
 }

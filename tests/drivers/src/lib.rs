@@ -22,6 +22,7 @@ mod xe;
 use std::io;
 
 pub use boards::{Board, Model};
+use hardware::Job;
 pub use hardware::{Api, Controls, FanCurve, Hardware, Megahertz};
 pub use machine::Machine;
 use tree::Tree;
@@ -41,7 +42,12 @@ trait Driver: Send {
     /// Reads the live file that `probe` called `name`.
     fn show(&mut self, gpu: &mut Hardware, name: &str) -> io::Result<Vec<u8>>;
 
-    /// Writes it.
+    /// Reads the fdinfo of a job's descriptor. Older drivers add nothing to it.
+    fn fdinfo(&self, _gpu: &mut Hardware, _job: &Job) -> String {
+        "pos:\t0\n".to_owned()
+    }
+
+    /// Writes a live file.
     fn store(&mut self, _gpu: &mut Hardware, _name: &str, _text: &str) -> io::Result<()> {
         fail(libc::EACCES)
     }

@@ -11,6 +11,7 @@ use crate::{
     amdgpu::{Amdgpu, kfd},
     fail,
     hardware::Job,
+    line,
     nvgpu::Nvgpu,
     pci,
     radeon::Radeon,
@@ -112,6 +113,13 @@ impl Machine {
             runtime_pm::show(gpu, &file.name)
         } else if file.name.starts_with(pci::PREFIX) {
             pci::show(gpu, &file.name)
+        } else if let Some((name, pid)) = file.name.split_once(' ') {
+            // A process's file. It goes with the process, so the job is there.
+            let job = *gpu.jobs().find(|job| job.pid.to_string() == pid)?;
+            match name {
+                "vram" => line(job.memory),
+                _ => Ok(self.drivers[file.slot].fdinfo(gpu, &job).into_bytes()),
+            }
         } else {
             self.drivers[file.slot].show(gpu, &file.name)
         };
@@ -162,21 +170,75 @@ impl Machine {
         self.end_job(slot);
         self.last_pid += 1;
         let (pid, gpu) = (self.last_pid, &mut self.gpus[slot]);
+        gpu.job = Some(Job { pid, api, load, memory: gpu.board.memory / 8, busy: Duration::ZERO });
+        self.open(slot, pid, api);
+        if api == Api::Compute {
+            self.add_queue(slot, pid);
+        }
+    }
+
+    /// Tells what a real process now holds on a GPU, and how busy it keeps it.
+    pub fn set_program(&mut self, slot: usize, pid: u32, memory: u64, load: u32) {
+        let known = self.gpus[slot].programs.iter().position(|program| program.pid == pid);
+        let index = known.unwrap_or_else(|| {
+            let new = Job { pid, api: Api::Compute, load: 0, memory: 0, busy: Duration::ZERO };
+            self.gpus[slot].programs.push(new);
+            self.open(slot, pid, Api::Compute);
+            self.gpus[slot].programs.len() - 1
+        });
+        let gpu = &mut self.gpus[slot];
+        let program = &mut gpu.programs[index];
+        let is_first_work = load > 0 && program.load == 0 && program.busy.is_zero();
+        (program.memory, program.load) = (memory, load);
+        gpu.most_held = gpu.most_held.max(memory);
+        gpu.interrupts += 1;
+        gpu.resume();
+        if is_first_work {
+            self.add_queue(slot, pid);
+        }
+    }
+
+    pub fn end_program(&mut self, pid: u32) {
+        for slot in 0..self.gpus.len() {
+            let programs = &mut self.gpus[slot].programs;
+            if let Some(index) = programs.iter().position(|program| program.pid == pid) {
+                programs.remove(index);
+                self.close(slot, pid);
+            }
+        }
+    }
+
+    fn open(&mut self, slot: usize, pid: u32, api: Api) {
+        let gpu = &mut self.gpus[slot];
         gpu.resume();
         // Its memory is cleared and mapped by jobs.
         gpu.interrupts += 1;
-        gpu.job = Some(Job { pid, api, load, memory: gpu.board.memory / 8, busy: Duration::ZERO });
         let (tree, folder) = (&mut self.tree, format!("proc/{pid}"));
         tree.slot = slot;
         tree.put(&folder, "comm", "job");
         tree.put(&folder, "status", format_args!("Name:\tjob\nPid:\t{pid}\nNSpid:\t{pid}"));
         tree.put_strings(&folder, "cmdline", &["/usr/bin/job"]);
-        tree.live_as(&format!("{folder}/fdinfo/5"), "fdinfo", false);
+        let fd = 5 + slot;
+        tree.live_as(&format!("{folder}/fdinfo/{fd}"), &format!("fdinfo {pid}"), false);
         let node = self.drivers[slot].node(gpu);
-        tree.link_text(&format!("{folder}/fd/5"), &format!("/dev/{node}"));
+        tree.link_text(&format!("{folder}/fd/{fd}"), &format!("/dev/{node}"));
         if api == Api::Compute && gpu.board.model.is_amdgpu() {
-            kfd::add_process(tree, gpu);
+            kfd::add_process(tree, gpu, pid);
         }
+    }
+
+    fn add_queue(&mut self, slot: usize, pid: u32) {
+        if self.gpus[slot].board.model.is_amdgpu() {
+            kfd::add_queue(&mut self.tree, &self.gpus[slot], pid);
+        }
+    }
+
+    fn close(&mut self, slot: usize, pid: u32) {
+        // amdgpu_kms.c, amdgpu_driver_postclose_kms; xe_device.c, xe_file_close.
+        self.gpus[slot].resume();
+        self.gpus[slot].interrupts += 1;
+        self.tree.remove(&format!("proc/{pid}"));
+        kfd::remove_process(&mut self.tree, pid);
     }
 
     /// Changes the load of the job, which keeps its memory. At 0 it waits with the GPU open.
@@ -193,11 +255,7 @@ impl Machine {
 
     pub fn end_job(&mut self, slot: usize) {
         if let Some(job) = self.gpus[slot].job.take() {
-            // amdgpu_kms.c, amdgpu_driver_postclose_kms; xe_device.c, xe_file_close.
-            self.gpus[slot].resume();
-            self.gpus[slot].interrupts += 1;
-            self.tree.remove(&format!("proc/{}", job.pid));
-            kfd::remove_process(&mut self.tree, job.pid);
+            self.close(slot, job.pid);
         }
     }
 

@@ -25,6 +25,7 @@ impl Driver for Nvgpu {
         tree.link(&format!("{device}/driver"), "sys/bus/platform/drivers/gk20a");
         tree.link(&format!("sys/bus/platform/drivers/gk20a/{NAME}"), &device);
         tree.live_as(&format!("dev/{}", self.node(gpu)), "node", true);
+        tree.read_only("proc", &["meminfo"]);
 
         let devfreq = format!("{device}/devfreq/{NAME}");
         let levels: Vec<_> =
@@ -77,7 +78,12 @@ impl Driver for Nvgpu {
                 gpu.wake(name);
                 Ok(Vec::new())
             }
-            "fdinfo" => line("pos:\t0"),
+            // The GPU's memory is the system's, of which other programs hold 2 GiB.
+            "meminfo" => {
+                let total = gpu.board.memory >> 10;
+                let available = total - (2 << 20) - (gpu.memory_used() >> 10);
+                line(format_args!("MemTotal: {total} kB\nMemAvailable: {available} kB"))
+            }
             _ => unreachable!("{name}"),
         }
     }

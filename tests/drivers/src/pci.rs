@@ -2,7 +2,7 @@
 
 use std::io;
 
-use crate::{Hardware, Model, Tree, fail, line, runtime_pm};
+use crate::{Hardware, Job, Model, Tree, fail, line, runtime_pm};
 
 pub const PREFIX: &str = "pci/";
 
@@ -108,8 +108,8 @@ pub fn show(gpu: &mut Hardware, name: &str) -> io::Result<Vec<u8>> {
 }
 
 /// The lines that drm_file.c, drm_show_fdinfo, puts before the driver's own.
-pub fn fdinfo_head(gpu: &Hardware, driver: &str) -> String {
-    let client = gpu.job.map_or(0, |job| job.pid);
+pub fn fdinfo_head(gpu: &Hardware, job: &Job, driver: &str) -> String {
+    let client = job.pid;
     let head = format!("pos:\t0\nflags:\t02100002\nmnt_id:\t26\nino:\t{}\n", 500 + gpu.slot);
     let address = gpu.address();
     format!("{head}drm-driver:\t{driver}\ndrm-client-id:\t{client}\ndrm-pdev:\t{address}\n")

@@ -14,9 +14,6 @@ impl Driver for Radeon {
     }
 
     fn show(&mut self, gpu: &mut Hardware, name: &str) -> io::Result<Vec<u8>> {
-        if name == "fdinfo" {
-            return line("pos:\t0");
-        }
         // radeon_hwmon_show_temp and _sclk: a card that is switched off refuses. No read takes a
         // runtime PM reference.
         if gpu.is_asleep() {

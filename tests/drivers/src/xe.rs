@@ -3,7 +3,7 @@
 
 use std::io;
 
-use crate::{Api, Driver, Hardware, Kernel, Tree, fail, line, number, pci};
+use crate::{Api, Driver, Hardware, Job, Kernel, Tree, fail, line, number, pci};
 
 /// The energy register counts 2^-14 J, so its 32 bits hold 262 kJ.
 const ENERGY_SHIFT: u32 = 14;
@@ -93,11 +93,6 @@ impl Driver for Xe {
         match name {
             "rpn_freq" => return line(range.min),
             "rp0_freq" if gpu.kernel == Kernel::V7_2 => return line(range.max),
-            // xe_drm_client.c, show_run_ticks, reads the GPU's timestamp.
-            "fdinfo" => {
-                gpu.wake(name);
-                return Ok(fdinfo(gpu).into_bytes());
-            }
             _ => gpu.wake_and_ask(name)?,
         }
         match name {
@@ -130,19 +125,21 @@ impl Driver for Xe {
         gpu.controls.power_limit = if watts == 0 { None } else { Some(watts) };
         Ok(())
     }
-}
 
-fn fdinfo(gpu: &Hardware) -> String {
-    let mut text = pci::fdinfo_head(gpu, "xe");
-    let Some(job) = gpu.job else { return text };
-    for kind in ["total", "resident"] {
-        text += &format!("drm-{kind}-gtt:\t0\ndrm-{kind}-vram0:\t{} KiB\n", job.memory >> 10);
+    fn fdinfo(&self, gpu: &mut Hardware, job: &Job) -> String {
+        // xe_drm_client.c, show_run_ticks, reads the GPU's timestamp.
+        gpu.wake("fdinfo");
+        let mut text = pci::fdinfo_head(gpu, job, "xe");
+        for kind in ["total", "resident"] {
+            text += &format!("drm-{kind}-gtt:\t0\ndrm-{kind}-vram0:\t{} KiB\n", job.memory >> 10);
+        }
+        let used = if job.api == Api::Compute { "ccs" } else { "rcs" };
+        let total = (gpu.now - gpu.suspended_time).as_millis() * CYCLES_PER_MILLISECOND;
+        for engine in ["rcs", "vcs", "ccs"] {
+            let busy =
+                if engine == used { job.busy.as_millis() * CYCLES_PER_MILLISECOND } else { 0 };
+            text += &format!("drm-cycles-{engine}:\t{busy}\ndrm-total-cycles-{engine}:\t{total}\n");
+        }
+        text
     }
-    let used = if job.api == Api::Compute { "ccs" } else { "rcs" };
-    let total = (gpu.now - gpu.suspended_time).as_millis() * CYCLES_PER_MILLISECOND;
-    for engine in ["rcs", "vcs", "ccs"] {
-        let busy = if engine == used { job.busy.as_millis() * CYCLES_PER_MILLISECOND } else { 0 };
-        text += &format!("drm-cycles-{engine}:\t{busy}\ndrm-total-cycles-{engine}:\t{total}\n");
-    }
-    text
 }

@@ -1,4 +1,4 @@
-"""Runs scenes on the real amdgpu driver, in a virtual machine. See docs/hardware.md."""
+"""Runs scenes on the real amdgpu driver, in a virtual machine. See docs/testing.md."""
 
 import argparse
 import os

@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 from .debian import output, run_in
-from .prepare import SUITE, tools, userland
+from .prepare import SUITE, chip, hip, tools, userland
 
 
 def unpack_modules(kernel: Path, *names: str) -> dict[str, bytes]:
@@ -49,12 +49,14 @@ def write_initramfs(kernel: Path, folder: Path) -> Path:
     return folder / "initramfs.cpio"
 
 
-def write_job(folder: Path, chip: Path, dist: Path, arguments: list[str]) -> None:
+def write_job(folder: Path, series: str, dist: Path, arguments: list[str]) -> None:
     """Makes the archive that a restored guest unpacks: the suite, the product, and what to run."""
     root = folder / "job"
     for name in "guest", "scenes":
         shutil.copytree(SUITE / name, root / "suite" / name)
-    shutil.copy(chip, root)
+    shutil.copy(chip(series), root)
+    (root / "hip").mkdir()
+    shutil.copy(hip(series), root / "hip")
     (root / "job").write_text(json.dumps(arguments))
     for name in "lib/libnvidia-ml.so.1", "bin/nvidia-smi", "bin/omnivml":
         (root / "dist" / name).parent.mkdir(parents=True, exist_ok=True)

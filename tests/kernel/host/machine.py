@@ -125,7 +125,7 @@ def run(series: str, dist: Path, arguments: list[str], show: Callable[[str], obj
     saved = booted(series)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        write_job(folder, prepare.chip(series), dist, arguments)
+        write_job(folder, series, dist, arguments)
         # The guest's writes to its RAM stay private, so any number can start from one file.
         ram = f"mem-path={saved}/ram,share=off,readonly=on,rom=off"
         with qemu(folder, ram, "-incoming", "defer") as guest:

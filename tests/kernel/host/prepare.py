@@ -162,3 +162,17 @@ def chip(series: str) -> Path:
 
     sources = [path.read_text() for path in sorted(SUITE.glob("chip/*"))]
     return once(f"chip-{series}", build, release(series), sources) / "chip.ko"
+
+
+def hip(series: str) -> Path:
+    """A stand-in for HIP, which allocates through the guest's KFD."""
+    runtime = SUITE.parents[1] / "python_tests/testbed/runtime"
+    sources = runtime / "devices.c", runtime / "work.c", SUITE / "hip/kfd.c"
+
+    def build(folder: Path) -> None:
+        # Debian's linux/kfd_ioctl.h includes drm/drm.h, which only the kernel's packages have.
+        (uapi,) = kernel(series).glob("usr/src/linux-headers-*-common/include/uapi")
+        flags = f"-I{runtime}", f"-idirafter{uapi}", "-D__user=", "-DHIP", "-shared", "-fPIC"
+        output("cc", *flags, "-pthread", *sources, "-o", folder / "libamdhip64.so.6")
+
+    return once("hip", build, [path.read_text() for path in sources]) / "libamdhip64.so.6"

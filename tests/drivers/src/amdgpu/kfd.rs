@@ -69,14 +69,18 @@ pub fn show(gpu: &Hardware, name: &str) -> io::Result<Vec<u8>> {
     line(properties.map(|(key, value)| format!("{key} {value}")).join("\n"))
 }
 
-/// Adds the GPU's job, which has `/dev/kfd` open and a queue on the GPU.
-pub fn add_process(tree: &mut Tree, gpu: &Hardware) {
-    let Some(job) = gpu.job else { return };
-    let folder = format!("{KFD}/proc/{}", job.pid);
-    tree.put(&folder, &format!("vram_{}", gpu_id(gpu)), job.memory);
-    tree.put(&folder, "queues/0/gpuid", gpu_id(gpu));
-    tree.link_text(&format!("proc/{}/fd/3", job.pid), "/dev/kfd");
-    tree.put(&format!("proc/{}", job.pid), "fdinfo/3", "pos:\t0");
+/// Adds a process that has `/dev/kfd` open, and the GPU with it.
+pub fn add_process(tree: &mut Tree, gpu: &Hardware, pid: u32) {
+    let file = format!("{KFD}/proc/{pid}/vram_{}", gpu_id(gpu));
+    tree.live_as(&file, &format!("vram {pid}"), false);
+    if !tree.root.join(format!("proc/{pid}/fdinfo/3")).exists() {
+        tree.link_text(&format!("proc/{pid}/fd/3"), "/dev/kfd");
+        tree.put(&format!("proc/{pid}"), "fdinfo/3", "pos:\t0");
+    }
+}
+
+pub fn add_queue(tree: &mut Tree, gpu: &Hardware, pid: u32) {
+    tree.put(&format!("{KFD}/proc/{pid}/queues/{}", gpu.slot), "gpuid", gpu_id(gpu));
 }
 
 pub fn remove_process(tree: &mut Tree, pid: u32) {

@@ -12,8 +12,8 @@ use clocks::Clocks;
 use fan::Fan;
 
 use crate::{
-    Api, Board, Driver, Hardware, Kernel, Model, Tree, fail, hardware::FULL_FAN_RPM, line, number,
-    pci,
+    Api, Board, Driver, Hardware, Job, Kernel, Model, Tree, fail, hardware::FULL_FAN_RPM, line,
+    number, pci,
 };
 
 pub struct Amdgpu {
@@ -112,11 +112,10 @@ impl Driver for Amdgpu {
     }
 
     fn show(&mut self, gpu: &mut Hardware, name: &str) -> io::Result<Vec<u8>> {
-        // amdgpu_vram_mgr.c and amdgpu_fdinfo.c take no reference, nor does KFD.
+        // amdgpu_vram_mgr.c takes no reference, nor does KFD.
         match name {
             "mem_info_vram_used" | "mem_info_vis_vram_used" => return line(gpu.memory_used()),
             "gpu_id" | "properties" => return kfd::show(gpu, name),
-            "fdinfo" => return Ok(fdinfo(gpu).into_bytes()),
             _ => access_to_read(gpu, name)?,
         }
         let [lowest, default, highest] = self.power_limits;
@@ -147,6 +146,17 @@ impl Driver for Amdgpu {
             "pp_od_clk_voltage" => Ok(tables::overdrive(gpu, &self.clocks).into_bytes()),
             _ => unreachable!("{name}"),
         }
+    }
+
+    /// amdgpu_fdinfo.c takes no reference. KFD's queues bypass the scheduler, so they have no
+    /// engine time.
+    fn fdinfo(&self, gpu: &mut Hardware, job: &Job) -> String {
+        let mut text = pci::fdinfo_head(gpu, job, "amdgpu");
+        text += &format!("drm-memory-vram:\t{} KiB\ndrm-memory-gtt: \t0 KiB\n", job.memory >> 10);
+        if job.api == Api::Graphics && !job.busy.is_zero() {
+            text += &format!("drm-engine-gfx:\t{} ns\n", job.busy.as_nanos());
+        }
+        text
     }
 
     fn store(&mut self, gpu: &mut Hardware, name: &str, text: &str) -> io::Result<()> {
@@ -192,15 +202,4 @@ fn set_power_limit(gpu: &mut Hardware, limits: [u32; 3], watts: u32) -> io::Resu
     }
     gpu.controls.power_limit = Some(watts);
     Ok(())
-}
-
-/// amdgpu_fdinfo.c. KFD's queues bypass the scheduler, so they have no engine time.
-fn fdinfo(gpu: &Hardware) -> String {
-    let mut text = pci::fdinfo_head(gpu, "amdgpu");
-    let Some(job) = gpu.job else { return text };
-    text += &format!("drm-memory-vram:\t{} KiB\ndrm-memory-gtt: \t0 KiB\n", job.memory >> 10);
-    if job.api == Api::Graphics && !job.busy.is_zero() {
-        text += &format!("drm-engine-gfx:\t{} ns\n", job.busy.as_nanos());
-    }
-    text
 }

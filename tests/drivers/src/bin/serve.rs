@@ -3,7 +3,8 @@
 //! A client connects to the socket, sends one request and shuts its side. The answer is a line with
 //! an errno, or 0, or -1 for a file that is not live; then any content. Requests are `read PATH`,
 //! `write PATH` with the text on the next line, `start SLOT LOAD`, `end SLOT`, and `truth SLOT`,
-//! which gives JSON.
+//! which gives JSON. A real process says `use SLOT PID BYTES LOAD`. It also sends `exit PID` and
+//! leaves that connection open, so that the request arrives when the process ends in any way.
 #![allow(clippy::disallowed_types, reason = "nothing here forks")]
 
 use std::{
@@ -89,6 +90,14 @@ fn carry_out(machine: &mut Machine, request: &str) -> Option<io::Result<Vec<u8>>
             machine.start_job(slot.parse().ok()?, Api::Compute, load.parse().ok()?);
         }
         "end" => machine.end_job(rest.parse().ok()?),
+        "use" => {
+            let [slot, pid, bytes, load] = rest.split(' ').collect::<Vec<_>>()[..] else {
+                return None;
+            };
+            let (slot, pid) = (slot.parse().ok()?, pid.parse().ok()?);
+            machine.set_program(slot, pid, bytes.parse().ok()?, load.parse().ok()?);
+        }
+        "exit" => machine.end_program(rest.parse().ok()?),
         "truth" => {
             let gpu = machine.gpus.get(rest.parse::<usize>().ok()?)?;
             return Some(Ok(truth(gpu).into_bytes()));
@@ -108,6 +117,10 @@ fn truth(gpu: &Hardware) -> String {
         ("celsius", gpu.celsius().to_string()),
         ("fan_duty", gpu.fan_duty().to_string()),
         ("memory_used", gpu.memory_used().to_string()),
+        ("most_held", gpu.most_held.to_string()),
+        ("programs", format!("{:?}", Vec::from_iter(gpu.programs.iter().map(|job| job.pid)))),
+        ("load", gpu.load().to_string()),
+        ("writes", gpu.writes.len().to_string()),
         ("graphics_clock", gpu.graphics_clock().to_string()),
         ("graphics_range", format!("[{}, {}]", graphics.min, graphics.max)),
         ("power_limit", gpu.controls.power_limit.unwrap_or(0).to_string()),

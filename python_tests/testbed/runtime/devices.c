@@ -24,7 +24,7 @@ enum { NO_DEVICE = 100, NOT_SUPPORTED = 801, UNKNOWN = 999 };
 static struct { char bus_id[16], uuid[33], name[128]; size_t total; } devices[8];
 static int count;
 
-static int has_fault(const char *name) {
+int has_fault(const char *name) {
     return getenv("FAKE_FAULT") && !strcmp(getenv("FAKE_FAULT"), name);
 }
 
