@@ -79,9 +79,9 @@ def _for_own_program(package: Caller, variables: dict[str, str]) -> dict[str, An
         folder = os.path.join(wheel.folder, system.LIBRARY_FOLDER)
         variables = _prepend(folder, system.LIBRARY_PATH, variables)
         variables = _prepend(os.path.join(wheel.folder, "bin"), "PATH", variables)
-        if sys.platform == "win32":
-            # wandb looks in NVIDIA's two folders, then here.
-            variables.setdefault("NVML_DLL_PATH", os.path.join(folder, system.NVML))
+    if sys.platform == "win32":
+        # wandb does not search PATH. It looks in NVIDIA's two folders, then here.
+        variables.setdefault("NVML_DLL_PATH", verdict.situation.library)
     return {"env": variables}
 
 
