@@ -176,7 +176,7 @@ def test_cffi_follows_the_rule(python):
     assert python.words(script) == ["False", "True", "False"]
 
 
-def test_a_native_monitor_finds_the_library_as_it_is_imported(python):
+def test_an_enabled_native_package_finds_the_library_as_it_is_imported(python):
     code = """
         import _ctypes
         try:
@@ -186,17 +186,27 @@ def test_a_native_monitor_finds_the_library_as_it_is_imported(python):
     """
     python.install("compiled", "unlisted", code=code)
     script = "import unlisted, compiled; print(unlisted.found, compiled.found)"
+    assert python.words(script) == ["False", "False"]
+    python.switch("enable", "compiled")
     assert python.words(script) == ["False", "True"]
-    python.switch("enable", "unlisted")
-    assert python.words(script) == ["True", "True"]
 
 
-@pytest.mark.parametrize(
-    "mask, answer", [("", "1"), ("0", "1"), ("GPU-1", "1"), ("-1", NONE), ("1", NONE), ("no", NONE)]
-)
-def test_a_monitor_that_fails_on_a_mask_without_a_gpu(python, mask, answer):
+def test_a_monitor_that_fails_on_a_mask_without_a_gpu(python):
     python.install("worker")
-    assert python.words("import worker; print(worker.ask())", CUDA_VISIBLE_DEVICES=mask) == [answer]
+
+    def answer(mask):
+        (word,) = python.words("import worker; print(worker.ask())", CUDA_VISIBLE_DEVICES=mask)
+        return word
+
+    script = """
+        import pynvml
+        pynvml.nvmlInit()
+        print(pynvml.nvmlDeviceGetUUID(pynvml.nvmlDeviceGetHandleByIndex(0)))
+    """
+    (uuid,) = python.words(script)
+    assert [answer(mask) for mask in ("", "0", uuid)] == ["1"] * 3
+    others = "GPU-9baca7f5-0000-01ac-6b05-8da14d6e9005"
+    assert [answer(mask) for mask in ("-1", "1", "no", "GPU-", others)] == [NONE] * 5
 
 
 @pytest.mark.parametrize("method", ["fork", "spawn", "forkserver"])

@@ -29,7 +29,7 @@ print(*sys.modules, "|", {IS_MAPPED})
     def added(hooked, plain):
         return {name.removeprefix("_omnivml_hook") for name in {*hooked.split()} - {*plain.split()}}
 
-    first = {"", ".settings", ".switch", ".table", ".wheel"}
+    first = {"", ".settings", ".switch", ".wheel"}
     assert added(at_start, plain_start) == first
     assert added(later, plain_later) == first | {".wrappers", ".early", ".linux"}
     assert is_mapped.strip() == "False"
@@ -128,5 +128,5 @@ def test_the_real_table_has_only_what_the_hook_understands():
     assert len({row[0] for row in rows}) == len(rows) > 0
     for name, role, *options in rows:
         assert role in ("binding", "monitor", "reader", "probe", "needs-cuda"), name
-        known = {"reads", "with", "native", "unmasked"}
+        known = {"reads", "with", "unmasked"}
         assert {option.partition("=")[0] for option in options} <= known, name

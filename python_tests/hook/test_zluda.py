@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from testbed import LIBRARY, hook
+from testbed import DIST, LIBRARY, hook
 from testbed.run import shared_object
 
 BOTH = f"""
@@ -37,6 +37,12 @@ LAYOUTS = [
     (False, {"ldconfig": "{zluda}", "LD_LIBRARY_PATH": "{nvidia}"}),
     (True, {"ldconfig": "{nvidia}", "LD_LIBRARY_PATH": "{zluda}"}),
     (True, {"ldconfig": "{nvidia}", "loaded": "{zluda}/libcuda.so.1"}),
+    (True, {"ldconfig": "{zluda}:{nvidia}"}),
+    (False, {"ldconfig": "{nvidia}:{zluda}"}),
+    (False, {"LD_LIBRARY_PATH": "{query}"}),
+    (True, {"LD_LIBRARY_PATH": "{query}:{zluda}"}),
+    (False, {"LD_LIBRARY_PATH": "{query}:{nvidia}:{zluda}"}),
+    (True, {"LD_LIBRARY_PATH": "{query}:{zluda}", "loaded": "libcuda.so.1"}),
 ]
 
 
@@ -54,6 +60,7 @@ def folders(tmp_path_factory):
     (root / "linked/libcuda.so.1").symlink_to(zluda / "libcuda.so.1")
     shutil.copy(zluda / "libnvcuda.so", root / "unlinked")
     (root / "garbled/libcuda.so.1").write_bytes(b"\x7fELF\x02" + b"\xff" * 200)
+    (root / "query").symlink_to(DIST / "lib/cuda-query")
     return {folder.name: folder for folder in root.iterdir()}
 
 
@@ -61,7 +68,7 @@ def folders(tmp_path_factory):
 def test_hook_and_library_agree(python, radeon, folders, tmp_path, is_zluda, layout):
     options = {name: value.format(**folders) for name, value in layout.items()}
     if "ldconfig" in options:
-        options["under"] = hook.with_cache(tmp_path / "cache", options.pop("ldconfig"))
+        options["under"] = hook.with_cache(tmp_path / "cache", *options.pop("ldconfig").split(":"))
     first = f"import ctypes; ctypes.CDLL({options.pop('loaded', None)!r})"
     assert python.words(first + BOTH, **options) == [str(is_zluda)] * 2
 

@@ -70,7 +70,6 @@ chooser   probe
 chooser.dashboard monitor
 sysfs     monitor reads=amdgpu,i915
 twofold   monitor reads=amdgpu with=amdsmi,/no/such/file
-compiled  monitor native
 worker    monitor unmasked
 torch     needs-cuda
 _raw_device_count_nvml() needs-cuda

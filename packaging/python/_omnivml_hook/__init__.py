@@ -10,7 +10,7 @@ So it imports nothing from `omnivml`.
 
 import sys
 
-from _omnivml_hook import settings, switch, table
+from _omnivml_hook import settings, switch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ class _Watcher:
 
     def __init__(self) -> None:
         # Nothing tells whether a package that the user has enabled is native, so each counts.
-        self.native = {*table.native_names(), *switch.enabled_names()}
+        self.native = set(switch.enabled_names())
         self.finding: set[str] = set()
 
     def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "ModuleSpec | None":

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import os
 from typing import NamedTuple
 
 SUCCESS = 0
@@ -92,6 +93,15 @@ def list_gpus(path: str) -> list[Gpu] | None:
         return gpus
     finally:
         nvml.nvmlShutdown()
+
+
+def knows_uuid(path: str, uuid: str) -> bool:
+    nvml = _open(path)
+    if nvml.nvmlInit_v2() != SUCCESS:
+        return False
+    code = nvml.nvmlDeviceGetHandleByUUID(os.fsencode(uuid), ctypes.byref(ctypes.c_void_p()))
+    nvml.nvmlShutdown()
+    return bool(code == SUCCESS)
 
 
 @functools.cache

@@ -102,9 +102,7 @@ def drivers() -> "dict[str, str]":
 
 
 def has_cuda() -> bool:
-    """The library of `omnivml run --build` runs no code, so it does not count."""
-    cuda = _first_cuda()
-    return cuda is not None and b"omnivml_query_only" not in _linked_names(cuda)
+    return _first_cuda() is not None
 
 
 def cuda_is_zluda() -> bool:
@@ -118,38 +116,61 @@ def cuda_is_zluda() -> bool:
 
 def _first_cuda() -> "str | None":
     """The CUDA library that is loaded, or else the one that the loader would find."""
-    maps = _read("/proc/self/maps")
-    # The loader maps each library below the ones before it.
-    name = max(maps.rfind(b"/libcuda.so"), maps.rfind(b"/libnvcuda.so"))
-    if name >= 0:
-        start = maps.index(b"/", maps.rfind(b"\n", 0, name) + 1)
-        return os.fsdecode(maps[start : maps.index(b"\n", name)])
+    for find in (_loaded_cudas, _cudas_on_the_path, _cached_cudas):
+        for path in find():
+            # The library of `omnivml run --build` gives way to the next one.
+            if b"omnivml_query_only" not in _linked_names(path):
+                return path
+    return None
 
+
+def _loaded_cudas() -> "list[str]":
+    # The loader maps each library below the ones before it.
+    lines = reversed(_read("/proc/self/maps").splitlines())
+    lines_of_cuda = (line for line in lines if b"/libcuda.so" in line or b"/libnvcuda.so" in line)
+    return [os.fsdecode(line[line.index(b"/") :]) for line in lines_of_cuda]
+
+
+def _cudas_on_the_path() -> "list[str]":
     folders = [os.path.dirname(path) for path in os.environ.get("LD_AUDIT", "").split(":")]
     folders += os.environ.get(LIBRARY_PATH, "").replace(";", ":").split(":")
-    # Each of the cache's formats ends in a table of C strings.
-    for before in _read("/etc/ld.so.cache").split(b"/libcuda.so.1\0")[:-1]:
-        folders.append(os.fsdecode(before.rpartition(b"\0")[2]))
     paths = (os.path.join(folder, name) for folder in folders if folder for name in _CUDA_NAMES)
-    return next(filter(os.path.exists, paths), None)
+    return list(filter(os.path.exists, paths))
+
+
+def _cached_cudas() -> "list[str]":
+    """In the order of the cache's entries, which is the loader's."""
+    whole = _read("/etc/ld.so.cache")
+    # Before glibc 2.32, a table in an older format comes first.
+    start = whole.find(b"glibc-ld.so.cache1.1")
+    if start < 0 or b"/libcuda.so.1\0" not in whole:
+        return []
+    cache, paths = whole[start:], []
+    # The header has 48 bytes. An entry has 24, and its third number is the offset of its path.
+    for entry in range(48, min(48 + 24 * _number(cache, 20, 4), len(cache)), 24):
+        offset = _number(cache, entry + 8, 4)
+        path = cache[offset : cache.find(b"\0", offset)]
+        if path.endswith(b"/libcuda.so.1") and os.path.exists(path):
+            paths.append(os.fsdecode(path))
+    return paths
 
 
 def _linked_names(path: str) -> bytes:
     """The C strings that name a 64-bit library's exports and the libraries that it needs."""
-
-    def number(data: bytes, offset: int, size: int) -> int:
-        return int.from_bytes(data[offset : offset + size], sys.byteorder)
-
     header = _read(path, 0, 64)
     if not header.startswith(b"\x7fELF\x02"):
         return b""
-    sections = _read(path, number(header, 40, 8), 64 * number(header, 60, 2))
+    sections = _read(path, _number(header, 40, 8), 64 * _number(header, 60, 2))
     for start in range(0, len(sections), 64):
-        if number(sections, start + 4, 4) == _SHT_DYNSYM:
-            strings = 64 * number(sections, start + 40, 4)
-            offset, size = number(sections, strings + 24, 8), number(sections, strings + 32, 8)
+        if _number(sections, start + 4, 4) == _SHT_DYNSYM:
+            strings = 64 * _number(sections, start + 40, 4)
+            offset, size = _number(sections, strings + 24, 8), _number(sections, strings + 32, 8)
             return _read(path, offset, min(size, 16 << 20))
     return b""
+
+
+def _number(data: bytes, offset: int, size: int) -> int:
+    return int.from_bytes(data[offset : offset + size], sys.byteorder)
 
 
 def _path_of(handle: int) -> str:

@@ -52,7 +52,7 @@ def _describe(name: str, now: Situation) -> dict[str, object]:
 
 def _users_of_nvml() -> set[str]:
     """Those in the table or the switch, and those whose metadata shows it. Nothing is imported."""
-    names = {entry.name for entry in table.entries()} | set(switch.enabled_names())
+    names = {*table.entries(), *switch.enabled_names()}
     for distribution in metadata.distributions():
         needs_binding = any(map(_BINDINGS.match, distribution.requires or ()))
         has_copy = re.search(

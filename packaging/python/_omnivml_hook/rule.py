@@ -93,9 +93,7 @@ def _would_count_twice(entry: table.Entry, now: Situation) -> bool:
 
 def _is_masked(now: Situation) -> bool:
     first = os.environ.get("CUDA_VISIBLE_DEVICES", "").partition(",")[0].strip()
-    if first == "" or first.startswith("GPU-"):
-        return False
-    return not first.isdecimal() or int(first) >= len(situation.list_gpus(now.library) or ())
+    return first != "" and not situation.has_gpu(now.library, first)
 
 
 def _is_there(module_or_path: str) -> bool:

@@ -85,6 +85,13 @@ def list_gpus(path: str) -> list[library.Gpu] | None:
     return library.list_gpus(path)
 
 
+def has_gpu(path: str, index_or_uuid: str) -> bool:
+    gpus = list_gpus(path)
+    if index_or_uuid.isdecimal():
+        return int(index_or_uuid) < len(gpus or ())
+    return bool(gpus) and library.knows_uuid(path, index_or_uuid)
+
+
 def _lists_only(vendor: int, path: str) -> bool:
     gpus = list_gpus(path)
     return gpus is not None and all(gpu.vendor == vendor for gpu in gpus)

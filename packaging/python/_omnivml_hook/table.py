@@ -1,12 +1,13 @@
 """Reads packages.txt, whose header gives the format."""
 
+from __future__ import annotations
+
+import functools
 import os
 
 from _omnivml_hook import settings
 
 _PATH = os.path.join(os.path.dirname(os.path.abspath(__file__)), "packages.txt")
-_lines = settings.read_text(_PATH).splitlines()
-_entries: "dict[str, Entry] | None" = None
 
 
 class Entry:
@@ -19,30 +20,14 @@ class Entry:
         self.needs_no_mask = "unmasked" in values
 
 
-def entries() -> "list[Entry]":
-    return list(_all().values())
+@functools.cache
+def entries() -> dict[str, Entry]:
+    rows = (line.partition("#")[0].split() for line in settings.read_text(_PATH).splitlines())
+    return {row[0]: Entry(*row) for row in rows if len(row) >= 2}
 
 
-def native_names() -> "list[str]":
-    """Every start of Python asks this, so it takes apart only the lines that matter."""
-    rows = (_words(line) for line in _lines if "native" in line)
-    return [row[0] for row in rows if "native" in row[2:]]
-
-
-def find(name: str) -> "Entry | None":
+def find(name: str) -> Entry | None:
     """The entry that covers a module, or a function if `name` ends in `()`."""
-    known = _all()
-    while name and name not in known:
+    while name and name not in entries():
         name = name.rpartition(".")[0]
-    return known.get(name)
-
-
-def _all() -> "dict[str, Entry]":
-    global _entries
-    if _entries is None:
-        _entries = {row[0]: Entry(*row) for row in map(_words, _lines) if len(row) >= 2}
-    return _entries
-
-
-def _words(line: str) -> "list[str]":
-    return line.partition("#")[0].split()
+    return entries().get(name)

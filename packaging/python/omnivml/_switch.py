@@ -66,7 +66,7 @@ def _modules(name: str, choices: dict[str, bool]) -> list[str]:
     if name in choices:
         return [name]
     # A package in the table may be named before it is installed.
-    listed = [entry.name for entry in table.entries() if entry.name.lower() == name.lower()]
+    listed = [known for known in table.entries() if known.lower() == name.lower()]
     modules = _modules_of_distribution(name) or listed
     if not modules and installed.has_module(name):
         modules = [name]
