@@ -96,17 +96,6 @@ package-wheel-%: $(STAGE)/%/dist package-share
 # With an empty WINDOWS_BUILD, this takes what `make windows` last left. MinGW's start-up code is
 # linked in, hence its notice.
 WINDOWS_BUILD ?= windows
-package-windows: NAME = omnivml-$(VERSION)-windows-x86_64
-package-windows: TREE = $(STAGE)/windows/$(NAME)
 package-windows: $(WINDOWS_BUILD) $(STAGE)/venv/installed
-	rm -rf $(TREE)
-	install -D -t $(TREE)/bin $(addprefix $(WINDOWS_DIST)/bin/,nvml.dll nvidia-smi.exe omnivml.exe)
-	$(call install-hook,$(TREE))
-	install -D -m 644 -t $(TREE)/include include/nvml.h
-	install -D -m 644 -t $(TREE)/share/doc/omnivml README.md CHANGELOG.md LICENSE-APACHE LICENSE-MIT NOTICE.md
-	$(PYTHON) packaging/third_party.py $(WINDOWS) >$(TREE)/share/doc/omnivml/THIRD-PARTY.txt
-	cat /dev/null $(wildcard /usr/share/doc/mingw-w64-common/copyright) >>$(TREE)/share/doc/omnivml/THIRD-PARTY.txt
-	WHEEL_TREE=$(TREE) WHEEL_PLATFORM=win_amd64 WHEEL_NOTICES=$(TREE)/share/doc/omnivml/THIRD-PARTY.txt \
-		$(PACKAGING_TOOLS)/hatchling build --target wheel --directory $(PACKAGES)
-	find $(TREE) -exec touch --date=@$(COMMIT_TIME) {} +
-	TZ=UTC $(PYTHON) -m zipfile --create $(PACKAGES)/$(NAME).zip $(TREE)
+	SOURCE_DATE_EPOCH=$(COMMIT_TIME) $(PACKAGING_TOOLS)/python packaging/package_windows.py $(PACKAGES) \
+		--products $(WINDOWS_OUT) $(addprefix --notice=,$(wildcard /usr/share/doc/mingw-w64-common/copyright))

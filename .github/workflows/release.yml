@@ -31,16 +31,12 @@ jobs:
           rust=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
           rustup toolchain install "$rust" --profile minimal --target aarch64-unknown-linux-gnu
           rustup default "$rust"
-      - name: Install MinGW, for the Windows packages
-        run: |
-          sudo apt-get update -qq
-          sudo apt-get install -qq --no-install-recommends gcc-mingw-w64-x86-64-win32
-      - run: make package ARCHES="x86_64 aarch64" WITH_WINDOWS=yes MICROMAMBA=conda
+      - run: make package ARCHES="x86_64 aarch64" WITH_WINDOWS=
       - run: make package-check
       - run: cargo publish --package omnivml --locked --dry-run
       - uses: actions/upload-artifact@v4
         with:
-          name: packages
+          name: packages-linux
           path: target/packages
           if-no-files-found: error
 
@@ -56,7 +52,7 @@ jobs:
     steps:
       - uses: actions/download-artifact@v5
         with:
-          name: packages
+          name: packages-linux
       - name: The wheel
         run: |
           python3 -m venv environment
@@ -71,9 +67,9 @@ jobs:
           tar -xf ./*-linux-"$(uname -m)".tar.gz --strip-components=1
           bin/omnivml run -- nvidia-smi -L
 
-  # The Windows packages are cross-built, so this is their first run outside Wine.
-  try-windows:
-    needs: build
+  # With Microsoft's linker. The other tests link with MinGW's start-up code, and run under Wine.
+  windows:
+    needs: test
     runs-on: windows-2025
     defaults:
       run:
@@ -85,22 +81,24 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
-      - uses: actions/download-artifact@v5
+      - name: Install the oldest supported Rust
+        run: |
+          rust=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml)
+          rustup toolchain install "$rust" --profile minimal --no-self-update
+          rustup default "$rust"
+      - run: pip install --constraint packaging/requirements.txt hatchling twine
+      - run: SOURCE_DATE_EPOCH=$(git log -1 --format=%ct) python packaging/package_windows.py packages
+      - run: twine check --strict packages/*.whl
+      - run: pip install nvidia-ml-py packages/*.whl
+      - run: python python_tests/heavy/windows/smoke.py packages/*.zip
+      - uses: actions/upload-artifact@v4
         with:
-          name: packages
+          name: packages-windows
           path: packages
-      - name: The wheel
-        run: |
-          pip install nvidia-ml-py packages/*-win_amd64.whl
-          python python_tests/heavy/windows/smoke.py
-      - name: The zip
-        run: |
-          python -m zipfile --extract packages/*.zip unpacked
-          cd unpacked/*/bin
-          ./omnivml.exe run --gpus h100 -- nvidia-smi -L | grep H100
+          if-no-files-found: error
 
   draft:
-    needs: [try, try-windows]
+    needs: [try, windows]
     if: github.ref_type == 'tag'
     runs-on: ubuntu-24.04
     permissions:
@@ -111,8 +109,11 @@ jobs:
           persist-credentials: false
       - uses: actions/download-artifact@v5
         with:
-          name: packages
+          pattern: packages-*
+          merge-multiple: true
           path: packages
+      - name: Add the Windows packages' checksums
+        run: cd packages && sha256sum -- *-win_amd64.whl *.zip >>SHA256SUMS
       - name: Take the notes from the changelog
         run: awk -v version="${GITHUB_REF_NAME#v}" '/^## / { wanted = $2 == version; next } wanted' CHANGELOG.md >notes.md
       - run: gh release create "$GITHUB_REF_NAME" --draft --verify-tag --notes-file notes.md packages/*
@@ -130,7 +131,8 @@ jobs:
     steps:
       - uses: actions/download-artifact@v5
         with:
-          name: packages
+          pattern: packages-*
+          merge-multiple: true
       - name: Choose the wheels and the sdist
         run: |
           mkdir dist

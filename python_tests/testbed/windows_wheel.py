@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,25 +26,48 @@ def build_tools() -> Path:
     return site
 
 
+def eventually(look: Callable[[], object], expected: object) -> None:
+    """A GPU's load is a rate, which is right unless the scheduler held up one of its samples."""
+    for _ in range(10):
+        if (seen := look()) == expected:
+            return
+    raise AssertionError(f"{seen} is not {expected}")
+
+
 @dataclass
 class Environment:
-    """One that has the clients, in a folder with a space and another script in its name."""
-
     wine: Wine
     root: Path
+    is_virtual: bool = True
+
+    @classmethod
+    def create(cls, wine: Wine, root: Path) -> Environment:
+        """A new one, with the clients and the wheel."""
+        wine.run(PYTHON, "-m", "venv", "--without-pip", root)
+        environment = cls(wine, root)
+        (environment.site / "clients.pth").write_text(windows_path(CLIENTS))
+        environment.install_wheel()
+        return environment
 
     @classmethod
     def shared(cls, wine: Wine) -> Environment:
-        """With the wheel installed. Tests must leave it as it is."""
-        return cls(wine, _installed(wine.prefix))
+        """In a folder with a space and another script in its name. Tests must leave it as it is."""
+        return cls(wine, _shared(wine.prefix))
 
     @property
     def python(self) -> Path:
-        return self.root / "Scripts/python.exe"
+        return self.root / ("Scripts/python.exe" if self.is_virtual else "python.exe")
 
     @property
     def site(self) -> Path:
         return self.root / "Lib/site-packages"
+
+    def pip(self, *arguments: object) -> None:
+        options = ["--isolated", "--disable-pip-version-check"]
+        self.wine.run(self.python, build_tools() / "pip/__pip-runner__.py", *options, *arguments)
+
+    def install_wheel(self) -> None:
+        self.pip("install", "--no-index", package("*.whl"))
 
     def output(self, *arguments: object, env: Mapping[str, object] | None = None) -> str:
         """What Python prints, with plain line ends. It must print no error."""
@@ -57,12 +80,6 @@ class Environment:
 
 
 @functools.cache
-def _installed(prefix: Path) -> Path:
+def _shared(prefix: Path) -> Path:
     with Wine(prefix) as wine:
-        root = wine.drive_c / "my 環境"
-        wine.run(PYTHON, "-m", "venv", "--without-pip", root)
-        environment = Environment(wine, root)
-        (environment.site / "clients.pth").write_text(windows_path(CLIENTS))
-        pip = [environment.python, build_tools() / "pip/__pip-runner__.py", "--isolated"]
-        wine.run(*pip, "install", "--no-index", "--disable-pip-version-check", package("*.whl"))
-    return root
+        return Environment.create(wine, wine.drive_c / "my 環境").root

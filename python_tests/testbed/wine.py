@@ -59,10 +59,13 @@ def own_lines(stderr: str) -> list[str]:
 
 @functools.cache
 def _namespace() -> subprocess.Popen[bytes]:
-    """A process that keeps an empty network namespace until this one ends."""
-    pipe = subprocess.PIPE
-    holder = subprocess.Popen([*OFFLINE, "sh", "-c", "echo; exec cat"], stdin=pipe, stdout=pipe)
-    assert holder.stdout and holder.stdout.readline(), "needs user namespaces"
+    """A process that keeps an empty network namespace until this one ends.
+
+    Its loopback is up, since asyncio on Windows talks to itself through that.
+    """
+    pipe, script = subprocess.PIPE, "ip link set lo up && echo && exec cat"
+    holder = subprocess.Popen([*OFFLINE, "sh", "-c", script], stdin=pipe, stdout=pipe)
+    assert holder.stdout and holder.stdout.readline(), "needs user namespaces and iproute2"
     return holder
 
 

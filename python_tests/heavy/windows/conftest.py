@@ -1,12 +1,14 @@
 import shutil
 import textwrap
+from pathlib import Path
 
 import pynvml
 import pytest
 
 from testbed import wddm
 from testbed.wddm.hosts import Windows
-from testbed.wine import NVML, Wine, booted
+from testbed.windows_wheel import Environment
+from testbed.wine import NVML, Wine, booted, compile_c, windows_path
 
 PRELUDE = """
 import ctypes, os, subprocess, sys, time
@@ -63,3 +65,35 @@ def windows(wine, dlls_with_level_zero, tmp_path):
     host = Windows(tmp_path, wine, dlls_with_level_zero)
     yield host
     host.end()
+
+
+@pytest.fixture
+def scene(tmp_path):
+    return wddm.Scene(tmp_path / "scene", wddm.radeons())
+
+
+@pytest.fixture
+def radeons(wine, dlls_with_level_zero, scene):
+    """The variables with which a program sees the two Radeons of `scene`."""
+    return wddm.install(wine, dlls_with_level_zero, scene)
+
+
+@pytest.fixture
+def environment(wine):
+    return Environment.shared(wine)
+
+
+@pytest.fixture(scope="session")
+def rocm(tmp_path_factory):
+    """A folder of packages with the stand-in for AMD's PyTorch."""
+    site = tmp_path_factory.mktemp("rocm") / "site-packages"
+    shutil.copytree(Path(__file__).with_name("rocm"), site)
+    (site / "_rocm_sdk_core/bin").mkdir(parents=True)
+    compile_c(site / "amdhip64.c", site / "_rocm_sdk_core/bin/amdhip64_7.dll")
+    return site
+
+
+@pytest.fixture
+def beside_rocm(environment, wine, rocm):
+    wine.place(windows_path(rocm), environment.site / "rocm.pth")
+    return environment

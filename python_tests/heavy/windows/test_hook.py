@@ -4,9 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from testbed import wddm
 from testbed.machine import write
-from testbed.windows_wheel import CLIENTS, Environment, build_tools, package
+from testbed.windows_wheel import CLIENTS, Environment
 from testbed.wine import OMNIVML, PYTHON, compile_c, windows_path
 
 # Our library lists one declared GPU, and another's NVML gives its own count. With none, it has no driver.
@@ -54,11 +53,6 @@ NVIDIAS_FOLDERS = ["windows/system32", "Program Files/NVIDIA Corporation/NVSMI"]
 
 
 @pytest.fixture
-def environment(wine):
-    return Environment.shared(wine)
-
-
-@pytest.fixture
 def ask(environment):
     """The words that a script prints, with one GPU declared unless it is told otherwise."""
 
@@ -81,14 +75,6 @@ def zluda(tmp_path_factory):
     compile_c("int cuInit(int flags) { return 0; }", folder / "nvcuda.dll")
     compile_c(Path(__file__).with_name("redirector.c"), folder / "zluda_redirect.dll")
     return folder
-
-
-@pytest.fixture
-def radeons(wine, tmp_path):
-    """The variables with which a program sees two Radeons."""
-    scene = wddm.Scene(tmp_path / "scene", wddm.radeons())
-    (tmp_path / "dlls").mkdir()
-    return wddm.install(wine, wddm.build_dlls(tmp_path / "dlls"), scene)
 
 
 @pytest.fixture
@@ -209,17 +195,14 @@ def test_omnivml_run_serves_a_python_without_the_wheel(wine, packages):
 
 
 def test_the_lasting_switch_ends_with_the_wheel(wine, radeons, packages):
-    mine = Environment(wine, wine.drive_c / "switched")
-    wine.run(PYTHON, "-m", "venv", "--without-pip", mine.root)
-    write(mine.site, {"more.pth": f"{windows_path(packages)}\n{windows_path(CLIENTS)}"})
-    pip = [mine.python, build_tools() / "pip/__pip-runner__.py", "--isolated"]
-    wine.run(*pip, "install", "--no-index", "--disable-pip-version-check", package("*.whl"))
+    mine = Environment.create(wine, wine.drive_c / "switched")
+    write(mine.site, {"more.pth": windows_path(packages)})
     script, smi = "import unlisted; print(unlisted.monitor())", mine.root / "Scripts/nvidia-smi.exe"
 
     wine.run(mine.root / "Scripts/omnivml.exe", "enable", "unlisted", "nvidia-smi")
     assert mine.words(script, **radeons) == ["2"]
     assert wine.run(smi, "-L", env=radeons).stdout.count("UUID") == 2
-    wine.run(*pip, "uninstall", "--yes", "omnivml")
+    mine.pip("uninstall", "--yes", "omnivml")
     assert mine.words(script, **radeons) == [NONE]
     assert not smi.exists()
 

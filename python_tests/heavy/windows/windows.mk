@@ -1,5 +1,5 @@
 # The Windows build under Wine, with a real Windows Python.
-# It needs wine, wine64, MinGW and libze-dev.
+# It needs wine, wine64, iproute2, MinGW and libze-dev.
 WINE_INSTALLS := $(WINDOWS_TOOLS)/python/installed $(WINDOWS_TOOLS)/prefix/installed
 
 $(WINDOWS_TOOLS)/python/installed:
