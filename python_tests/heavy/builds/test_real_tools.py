@@ -116,7 +116,8 @@ def test_ggml_for_blackwell_by_the_manuals_recipe(monkeypatch):
     )
     monkeypatch.setenv("PATH", str(OMNIVML.parent), prepend=os.pathsep)
     monkeypatch.setenv("CMAKE_GENERATOR", "Ninja")
-    # Only two files have instructions that need 120a. The whole library would take an hour.
+    # Of the two files whose instructions need 120a, this is the quicker, and more so unoptimised.
+    monkeypatch.setenv("CUDAFLAGS", "--Ofast-compile=max")
     file = "ggml/src/ggml-cuda/CMakeFiles/ggml-cuda.dir/template-instances/mmq-instance-mxfp4.cu.o"
     run(*OFFLINE, "sh", "-ec", f"{recipe} --target {file}", timeout=1800)
     assert re.findall(r"\.(sm_\w+)", run("cuobjdump", "--list-elf", f"out/{file}").stdout) == [
