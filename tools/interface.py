@@ -1,4 +1,4 @@
-"""Add the built product's flags, query fields, settings and doctor's keys to tests/interface.txt.
+"""Add the built product's flags, query fields, settings and JSON keys to tests/interface.txt.
 
 python_tests/programs/test_interface.py holds every later build to that record. A line is taken out
 only by hand, together with an upgrade step in the changelog.
@@ -6,6 +6,7 @@ only by hand, together with an upgrade step in the changelog.
 
 from __future__ import annotations
 
+import json
 import re
 import sys
 import tempfile
@@ -15,7 +16,7 @@ from typing import Any
 
 from testbed import DIST, REPO, tool
 from testbed.machine import Machine, write
-from testbed.run import run
+from testbed.run import run, run_unchecked
 
 RECORD = REPO / "tests/interface.txt"
 
@@ -75,9 +76,25 @@ def doctor_interface() -> Iterator[str]:
         return doctor_lines(tool.doctor(["env", "-i", *variables]))
 
 
+def selftest_interface() -> Iterator[str]:
+    """From a run whose job makes a card's load rise, so that the report has every part."""
+    job = 'trap \'echo 0 >"$0"\' TERM; echo 99 >"$0"; sleep 60'
+    with tempfile.TemporaryDirectory() as root:
+        card = Machine(Path(root)).add_radeon()
+        # Without these there is nothing else to wait for.
+        card.set_hwmon(power1_average=None, freq1_input=None)
+        card.set(gpu_busy_percent=0, pp_dpm_sclk=None)
+        selftest = [DIST / "bin/omnivml", "selftest", "--json", "--", "sh", "-c", job]
+        busy = card.dir / "gpu_busy_percent"
+        done = run_unchecked("env", f"OMNIVML_ROOT={root}", *selftest, busy)
+    report = json.loads(done.stdout)
+    yield from (f"selftest key {key}" for key in json_keys(report))
+    yield from (f"selftest check {check['name']}" for check in report["gpus"][0]["checks"])
+
+
 def offered() -> set[str]:
     programs = [*flags("nvidia-smi"), *flags("omnivml"), *query_fields(), *doctor_interface()]
-    return {*settings(), *programs}
+    return {*settings(), *programs, *selftest_interface()}
 
 
 def recorded() -> set[str]:

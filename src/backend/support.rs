@@ -1,4 +1,5 @@
-//! What a back end gives the `omnivml` program: advice for `doctor`, and privacy for `capture`.
+//! What a back end gives the `omnivml` program: advice for `doctor`, privacy for `capture`, and a
+//! runtime for `selftest`.
 
 use super::Request;
 use crate::{
@@ -39,12 +40,32 @@ impl Support {
 /// A library with the device queries of CUDA's driver API.
 pub struct RuntimeApi {
     pub name: &'static str,
-    /// The names or paths to load it by, in order.
+    /// The names or paths to load it by, in order, on any system.
     pub libraries: &'static [&'static str],
+    /// Where Python's packages bring it along, from `site-packages`.
+    pub wheel_folders: &'static [&'static str],
     /// What stands for `cu` in `cuDeviceGetName`.
     pub prefix: &'static str,
     /// The variables that change its answers, besides `CUDA_VISIBLE_DEVICES`.
     pub variables: &'static [&'static str],
+    /// The vendor's programs whose figures `selftest` shows beside ours.
+    pub monitors: &'static [Monitor],
+}
+
+/// A program that prints a GPU's readings as JSON.
+pub struct Monitor {
+    pub name: &'static str,
+    /// Where it is installed, if it is not on `PATH`.
+    pub folder: &'static str,
+    /// `{}` stands for the GPU's address.
+    pub arguments: &'static [&'static str],
+    /// If it prints an object for each GPU, the key in those that has the address.
+    pub address_key: Option<&'static str>,
+    /// The keys that its releases have had for the percent, the MHz, the watts and the used memory.
+    /// Each may lie at any depth, and `a/b` is `b` within `a`.
+    pub keys: [&'static [&'static str]; 4],
+    /// The bytes in its unit of memory.
+    pub memory_unit: u64,
 }
 
 #[cfg_attr(feature = "cli", derive(serde::Serialize))]

@@ -20,7 +20,8 @@ Examples:
   omnivml run --zluda ~/zluda -- python train.py
   omnivml run --gpus h100 --build -- cargo build
   eval \"$(omnivml env)\"
-  omnivml doctor"
+  omnivml doctor
+  omnivml selftest"
 )]
 pub struct Arguments {
     #[command(subcommand)]
@@ -118,6 +119,16 @@ Examples:
         cuda: CudaOptions,
     },
 
+    /// Put a load on each GPU, and check that the readings follow it
+    ///
+    /// The machine's own CUDA or HIP holds a known amount of memory and keeps the GPU busy, for under a minute. No setting is changed. The exit status is 0 if all checks pass, and 1 if one fails or is inconclusive, or there is no GPU.
+    #[command(after_help = "\
+Examples:
+  omnivml selftest --output selftest.tar.gz
+  omnivml run --zluda ~/zluda -- omnivml selftest
+  omnivml selftest --gpu 1 -- llama-bench -m model.gguf")]
+    Selftest(SelftestOptions),
+
     /// Record this machine's GPUs for a bug report
     ///
     /// Writes the files that omnivml reads here to an archive, which OMNIVML_ROOT replays once it is unpacked. Serial numbers, unique ids and the names of processes are replaced. No sleeping GPU is woken, except by --cuda.
@@ -187,6 +198,22 @@ pub struct Options {
     /// Sets the variables that PyTorch, CMake, candle, conda and others read, unless you have. On Linux, where there is no CUDA driver, also offers a libcuda.so.1 that answers `nvcc -arch=native` and runs no code.
     #[arg(long)]
     pub build: bool,
+}
+
+#[derive(Args)]
+pub struct SelftestOptions {
+    /// Test only the GPU with this index, UUID or bus id
+    #[arg(long, value_name = "ID")]
+    pub gpu: Option<String>,
+    /// Print the results as JSON
+    #[arg(long)]
+    pub json: bool,
+    /// Also write an archive for a bug report, with the results and captures at idle and under load
+    #[arg(long, short, value_name = "FILE", value_hint = ValueHint::FilePath)]
+    pub output: Option<PathBuf>,
+    /// Your own job, to be the load. It is ended, with all that it has started, once the readings are taken
+    #[arg(last = true, value_hint = ValueHint::CommandWithArguments)]
+    pub command: Vec<OsString>,
 }
 
 #[derive(Args)]

@@ -5,6 +5,7 @@ use crate::{
     backend::{self, Source},
     gpu::{PciInfo, Runtime},
     machine::{Dir, pci::PciDevice},
+    util::visible_devices,
 };
 
 pub fn source_of(backend: &str) -> Option<Source> {
@@ -24,6 +25,20 @@ pub fn from_files(settings: &Settings) -> Settings {
 pub fn found(system: &System) -> impl Iterator<Item = (&Device, Option<&'static str>)> {
     let listed = system.devices().iter().map(|gpu| (gpu, None));
     listed.chain(system.unlisted.iter().map(|(gpu, reason)| (gpu, Some(*reason))))
+}
+
+/// The GPUs that a client takes for CUDA's, in order, if `CUDA_VISIBLE_DEVICES` is `list`.
+pub fn as_clients_see<'a>(system: &'a System, list: Option<&str>) -> Vec<&'a Device> {
+    let gpus = system.devices();
+    let Some(list) = list else { return gpus.iter().collect() };
+    let chosen = |uuids: Vec<String>| visible_devices::apply(list, &uuids);
+    let mut indices = chosen(gpus.iter().map(Device::uuid_text).collect());
+    if indices.is_empty() {
+        // Clients look up such spellings, and NVML knows them.
+        let short = |gpu: &Device| gpu.identity().short_uuid.clone().unwrap_or_default();
+        indices = chosen(gpus.iter().map(short).collect());
+    }
+    indices.into_iter().map(|index| &gpus[index]).collect()
 }
 
 pub fn is_hip(gpu: &Device) -> bool {

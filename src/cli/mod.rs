@@ -9,10 +9,12 @@ mod cuda;
 mod doctor;
 mod files;
 mod hardware;
+mod helper;
 mod manual;
 mod output;
 mod python;
 mod readings;
+mod selftest;
 mod shell;
 mod tree;
 mod zluda_folder;
@@ -109,6 +111,16 @@ pub fn main() -> ExitCode {
     {
         return cuda::child::main(&prefix.to_string_lossy(), Path::new(library));
     }
+    if let [_, first, library, indices] = &words[..]
+        && first == selftest::client::ARGUMENT
+    {
+        return selftest::client::main(Path::new(library), &indices.to_string_lossy());
+    }
+    if let [_, first, program, arguments @ ..] = &words[..]
+        && first == selftest::job::ARGUMENT
+    {
+        return selftest::job::supervise(program, arguments);
+    }
     let outcome = match Arguments::parse().command {
         Command::Run { options, command } => return activation::run(&options, &command),
         Command::Env { options, shell } => {
@@ -121,6 +133,9 @@ pub fn main() -> ExitCode {
         Command::Zluda(ZludaCommand::Uninstall { dir }) => zluda_folder::uninstall(&dir),
         Command::Doctor { json, cuda } => {
             return doctor::run(json, cuda.time_limit()).unwrap_or_else(|why| fail(why, 1));
+        }
+        Command::Selftest(options) => {
+            return selftest::run(&options).unwrap_or_else(|why| fail(why, 1));
         }
         Command::Capture { file, cuda } => capture::write(&file, cuda.time_limit()),
         Command::Cdi { kind, output } => cdi::write(&kind, output.as_deref()),

@@ -7,11 +7,21 @@ use std::{
     path::Path,
 };
 
+use clap::builder::styling::Style;
+use serde::Serialize;
+
 use super::{
     Context, Outcome,
     files::{Draft, Mode},
 };
 use crate::os::{folder::Folder, user::User};
+
+pub const BOLD: Style = Style::new().bold();
+
+/// Text in a style, for [`print_styled`].
+pub fn paint(style: Style, text: &str) -> String {
+    format!("{style}{text}{style:#}")
+}
 
 /// Writes to standard output. A reader that has gone, as `head` does, is no failure.
 pub fn print(text: impl AsRef<[u8]>) -> Outcome {
@@ -32,23 +42,33 @@ fn write_to(mut stdout: impl Write, bytes: &[u8]) -> Outcome {
     }
 }
 
+/// A value as the JSON that our reports and manifests are.
+pub fn as_json(value: &impl Serialize) -> Outcome<String> {
+    Ok(serde_json::to_string_pretty(value).map_err(|error| error.to_string())? + "\n")
+}
+
 /// Writes a line to standard error.
 pub fn remark(message: impl Display) {
     // There is nowhere left to report a failure of this.
     let _ = writeln!(io::stderr(), "omnivml: {message}");
 }
 
-/// Writes the file that the user named. A link, a pipe or a device is written through, not replaced.
-///
-/// A slip such as `capture -- ./app` must lose nothing. So a file that has contents is replaced only
-/// if `is_ours` knows them for `what` we write.
-pub fn save(path: &Path, bytes: &[u8], what: &str, is_ours: fn(File) -> bool) -> Outcome {
+/// A slip such as `capture -- ./app` must lose nothing. So a file that has contents may be replaced
+/// only if `is_ours` knows them for `what` we write.
+pub fn check_replaceable(path: &Path, what: &str, is_ours: fn(File) -> bool) -> Outcome {
     if path.metadata().is_ok_and(|present| present.is_file() && present.len() > 0)
         && !is_ours(File::open(path).context("read", path)?)
     {
         let path = path.display();
         return Err(format!("{path} exists and is not {what}; remove it, or give another name"));
     }
+    Ok(())
+}
+
+/// Writes the file that the user named, if it may be replaced. A link, a pipe or a device is
+/// written through.
+pub fn save(path: &Path, bytes: &[u8], what: &str, is_ours: fn(File) -> bool) -> Outcome {
+    check_replaceable(path, what, is_ours)?;
     if path.symlink_metadata().is_ok_and(|present| !present.is_file()) {
         return fs::write(path, bytes).context("write", path);
     }

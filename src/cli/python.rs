@@ -7,7 +7,7 @@ use std::{
 };
 
 use super::{exec, tree};
-use crate::os::names::PYTHON;
+use crate::os::{child::output_of, names::PYTHON};
 
 /// The Python whose `omnivml` was called by its path, or else the one on `PATH`.
 pub fn interpreter() -> PathBuf {
@@ -29,6 +29,13 @@ fn beside_us() -> Option<PathBuf> {
 pub fn arguments(code: &str) -> [String; 3] {
     let code = format!("import sys\nsys.path = [folder for folder in sys.path if folder]\n{code}");
     ["-B".into(), "-c".into(), code]
+}
+
+/// The folders that its packages are in.
+pub fn search_path() -> Vec<PathBuf> {
+    const CODE: &str = "import json\nprint(json.dumps(sys.path))";
+    let output = output_of(Command::new(interpreter()).args(arguments(CODE))).unwrap_or_default();
+    output.lines().last().and_then(|line| serde_json::from_str(line).ok()).unwrap_or_default()
 }
 
 /// `verb` is `enable` or `disable`.

@@ -58,7 +58,8 @@ fn read_until(pipe: impl Read + Send + 'static, deadline: Instant) -> Option<Str
     Some(String::from_utf8_lossy(&bytes.ok()?.ok()?).into_owned())
 }
 
-fn wait_until(child: &mut Child, deadline: Instant) -> io::Result<Option<ExitStatus>> {
+/// A child's exit status, if it has ended by the deadline.
+pub fn wait_until(child: &mut Child, deadline: Instant) -> io::Result<Option<ExitStatus>> {
     loop {
         let status = child.try_wait()?;
         if status.is_some() || Instant::now() >= deadline {

@@ -5,26 +5,28 @@ mod snapshot;
 
 use std::{
     fs::{self, File},
-    io::{ErrorKind, Read},
+    io::{self, ErrorKind, Read},
     path::Path,
     time::Duration,
 };
 
-use flate2::read::GzDecoder;
+use flate2::{Compression, read::GzDecoder, write::GzEncoder};
 use serde::{Deserialize, Serialize};
 
 use super::{
     Context, Outcome,
     cuda::{self, Answer},
     enumerate, hardware, load_settings,
-    output::{remark, save},
+    output::{as_json, remark, save},
 };
 use crate::{
-    Device, backend,
+    Device, System, backend,
+    gpu::PciAddress,
     machine::access_log::{self, Access},
     system::zluda::Zluda,
 };
-use snapshot::Snapshot;
+pub use privacy::without_folders;
+pub use snapshot::Snapshot;
 
 const FORMAT: u32 = 1;
 const MANIFEST: &str = "omnivml-capture.json";
@@ -51,6 +53,25 @@ pub fn manifest_in(root: &Path) -> Outcome<Option<Manifest>> {
 
 /// With a time limit for it, the real CUDA's answer is stored too.
 pub fn write(path: &Path, cuda_limit: Option<Duration>) -> Outcome {
+    let Capture { snapshot, system, asleep } = take(cuda_limit)?;
+    for address in asleep {
+        remark(format_args!("{address} is asleep; to record its sensors, capture it in use"));
+    }
+    let bytes = archive([("", &snapshot)]).context("build", path)?;
+    save(path, &bytes, "a capture", |file| archive_has(file, MANIFEST))?;
+    let count = hardware::found(&system).count();
+    remark(format_args!("wrote {} (GPUs: {count})", path.display()));
+    Ok(())
+}
+
+pub struct Capture {
+    pub snapshot: Snapshot,
+    system: System,
+    /// The GPUs whose sensors it lacks.
+    asleep: Vec<PciAddress>,
+}
+
+pub fn take(cuda_limit: Option<Duration>) -> Outcome<Capture> {
     let settings = hardware::from_files(&load_settings()?);
     let mut snapshot = Snapshot::new(&settings.root);
 
@@ -62,6 +83,7 @@ pub fn write(path: &Path, cuda_limit: Option<Duration>) -> Outcome {
     let system = system?;
     snapshot.add(&access_log::record(|| hardware::unclaimed(&system)).1);
 
+    let mut asleep = Vec::new();
     for (gpu, _) in hardware::found(&system) {
         let mut copy = |work: &dyn Fn()| copy_files_of(work, gpu, &mut snapshot);
         for node in &gpu.identity().nodes {
@@ -76,8 +98,7 @@ pub fn write(path: &Path, cuda_limit: Option<Duration>) -> Outcome {
             copy(&|| drop(system.process_name(process.pid)));
         }
         if gpu.is_asleep() {
-            let address = gpu.pci().address;
-            remark(format_args!("{address} is asleep; to record its sensors, capture it in use"));
+            asleep.push(gpu.pci().address);
         }
     }
 
@@ -100,20 +121,28 @@ pub fn write(path: &Path, cuda_limit: Option<Duration>) -> Outcome {
         kernel: system.machine.root.text("proc/sys/kernel/osrelease").ok(),
         cuda: answer.map(|answer| privacy::answer(answer, &system, &mut snapshot.aliases)),
     };
-    let json = serde_json::to_string_pretty(&manifest).map_err(|error| error.to_string())?;
-    snapshot.insert(MANIFEST, (json + "\n").into_bytes());
-    save(path, &snapshot.archive().context("build", path)?, "a capture", is_capture)?;
-    let count = hardware::found(&system).count();
-    remark(format_args!("wrote {} (GPUs: {count})", path.display()));
-    Ok(())
+    snapshot.insert(MANIFEST, as_json(&manifest)?.into_bytes());
+    Ok(Capture { snapshot, system, asleep })
 }
 
-fn is_capture(file: File) -> bool {
+/// A gzipped tar archive of snapshots, each in the folder that is named beside it.
+pub fn archive<'a>(
+    parts: impl IntoIterator<Item = (&'a str, &'a Snapshot)>,
+) -> io::Result<Vec<u8>> {
+    let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::default()));
+    for (folder, snapshot) in parts {
+        snapshot.append_to(&mut archive, Path::new(folder))?;
+    }
+    archive.into_inner()?.finish()
+}
+
+/// Whether a file is such an archive, with this manifest.
+pub fn archive_has(file: File, manifest: &str) -> bool {
     // Only `dev` and `etc` come before the manifest, and a backup need not be read to its end.
     const MANIFEST_WITHIN: u64 = 64 << 20;
     let mut archive = tar::Archive::new(GzDecoder::new(file).take(MANIFEST_WITHIN));
     let Ok(entries) = archive.entries() else { return false };
-    entries.map_while(Result::ok).any(|entry| *entry.path_bytes() == *MANIFEST.as_bytes())
+    entries.map_while(Result::ok).any(|entry| *entry.path_bytes() == *manifest.as_bytes())
 }
 
 /// Copies the files that `work` opens, straight after it, while the sleep rules still allow that.

@@ -74,7 +74,7 @@ pub fn answer(mut answer: Answer, system: &System, aliases: &mut Aliases) -> Ans
 
 /// A path, or a loader's message, from its last file name on. A folder's name may have spaces, so
 /// nothing tells where a path starts.
-fn without_folders(text: &str) -> String {
+pub fn without_folders(text: &str) -> String {
     // glibc ends a message about a version with the path of the library that needs it.
     let text = text.split(" (required by ").next().unwrap_or_default();
     text.rsplit(['/', '\\']).next().unwrap_or_default().to_owned()

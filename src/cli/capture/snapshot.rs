@@ -3,11 +3,12 @@
 use std::{
     collections::BTreeMap,
     ffi::OsStr,
-    fs, io, iter,
+    fs,
+    io::{self, Write},
+    iter,
     path::{Path, PathBuf},
 };
 
-use flate2::{Compression, write::GzEncoder};
 use tar::{EntryType, Header};
 
 use super::privacy;
@@ -44,6 +45,12 @@ impl Snapshot {
     pub fn new(root: &Path) -> Self {
         let entries = BTreeMap::from([("sys".into(), Entry::Folder)]);
         Self { root: root.to_owned(), entries, aliases: Aliases::default() }
+    }
+
+    /// One that holds a single file, and nothing of the machine.
+    pub fn of_file(name: &str, bytes: Vec<u8>) -> Self {
+        let entries = BTreeMap::from([(name.into(), Entry::File(bytes))]);
+        Self { root: PathBuf::new(), entries, aliases: Aliases::default() }
     }
 
     pub fn insert(&mut self, name: &str, bytes: Vec<u8>) {
@@ -172,9 +179,12 @@ impl Snapshot {
         }
     }
 
-    /// A gzipped tar archive, without owners or times.
-    pub fn archive(&self) -> io::Result<Vec<u8>> {
-        let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::default()));
+    /// Adds it to an archive, within `folder`, and without owners or times.
+    pub fn append_to(
+        &self,
+        archive: &mut tar::Builder<impl Write>,
+        folder: &Path,
+    ) -> io::Result<()> {
         for (path, entry) in &self.entries {
             let (kind, mode, bytes) = match entry {
                 Entry::Folder => (EntryType::Directory, 0o755, &[][..]),
@@ -189,15 +199,17 @@ impl Snapshot {
             header.set_uid(0);
             header.set_gid(0);
             match entry {
-                Entry::Link(target) => archive.append_link(&mut header, path, target)?,
+                Entry::Link(target) => {
+                    archive.append_link(&mut header, folder.join(path), target)?
+                }
                 Entry::StandIn => {
                     let path = with_kernel_name(path, &self.root.join(path));
-                    archive.append_data(&mut header, path, bytes)?;
+                    archive.append_data(&mut header, folder.join(path), bytes)?;
                 }
-                _ => archive.append_data(&mut header, path, bytes)?,
+                _ => archive.append_data(&mut header, folder.join(path), bytes)?,
             }
         }
-        archive.into_inner()?.finish()
+        Ok(())
     }
 }
 

@@ -3,24 +3,20 @@
 
 use std::{
     ffi::{CStr, c_int, c_uint},
-    io::{self, Write},
     mem::ManuallyDrop,
     path::Path,
     process::ExitCode,
 };
 
-use serde::{Deserialize, Serialize};
-
-use super::{Answer, CUDA, CudaDevice, Status};
+use super::{Answer, CUDA, CudaDevice, Status, work};
 use crate::{
+    cli::helper,
     gpu::{Uuid, Version},
     os::library::Library,
 };
 
 /// The first argument of the child. The functions' prefix and the library follow.
 pub const ARGUMENT: &str = "--ask-runtime";
-/// Tells our lines from what the runtime prints.
-const MARK: &str = "omnivml-message ";
 
 const NO_DEVICE: c_int = 100;
 const INVALID_DEVICE: c_int = 101;
@@ -28,53 +24,47 @@ const CAPABILITY_MAJOR: c_int = 75;
 const CAPABILITY_MINOR: c_int = 76;
 /// A count beyond this is garbage.
 const MOST_DEVICES: c_int = 1024;
+/// The functions whose `_v2` is meant where there is one. That of `cuCtxSynchronize` is another function.
+const VERSIONED: [&str; 6] =
+    ["DeviceGetUuid", "DeviceTotalMem", "MemGetInfo", "MemAlloc", "MemsetD32", "MemcpyDtoD"];
 
-#[derive(Serialize, Deserialize)]
-pub enum Message {
-    /// Sent before each call, so that a crash or a hang can be placed.
-    Calling(String),
-    Done(Box<Answer>),
-}
-
-impl Message {
-    pub fn find_in(line: &str) -> Option<Self> {
-        serde_json::from_str(line.strip_prefix(MARK)?).ok()
-    }
-
-    fn send(&self) {
-        let json = serde_json::to_string(self).unwrap_or_default();
-        // The runtime may have left a line unfinished.
-        let _ = io::stdout().write_all(format!("\n{MARK}{json}\n").as_bytes());
-    }
-}
-
+/// Says which devices the runtime has, and then does the work that it is given.
 pub fn main(prefix: &str, library: &Path) -> ExitCode {
-    let answer = ask(prefix, library).unwrap_or_else(|error| Answer {
-        status: Status::Failed,
-        error: Some(error),
-        ..Answer::default()
-    });
-    Message::Done(Box::new(answer)).send();
+    match ask(prefix, library) {
+        Ok((mut runtime, answer)) => {
+            helper::say(&answer);
+            work::obey(&mut runtime, &helper::orders());
+        }
+        Err(error) => {
+            helper::say(&Answer {
+                status: Status::Failed,
+                error: Some(error),
+                ..Answer::default()
+            });
+        }
+    }
     ExitCode::SUCCESS
 }
 
-fn ask(prefix: &str, library: &Path) -> Result<Answer, String> {
+fn ask<'a>(prefix: &'a str, library: &Path) -> Result<(Runtime<'a>, Answer), String> {
     // SAFETY: this process exists to load it.
     let library = unsafe { Library::open(library) }.map_err(|error| error.to_string())?;
-    let runtime = Runtime { library: ManuallyDrop::new(library), prefix };
+    let runtime = Runtime { library: ManuallyDrop::new(library), prefix, announces_calls: true };
     let count = runtime.start()?;
-    Ok(Answer {
+    let answer = Answer {
         status: Status::Answered,
         cuda_version: runtime.cuda_version().map(|version| version.to_string()),
         devices: (0..count).map(|ordinal| runtime.device(ordinal)).collect(),
         ..Answer::default()
-    })
+    };
+    Ok((runtime, answer))
 }
 
-struct Runtime<'a> {
+pub(super) struct Runtime<'a> {
     /// Never unloaded: its threads go on running.
     library: ManuallyDrop<Library>,
     prefix: &'a str,
+    pub announces_calls: bool,
 }
 
 /// Calls a function of the runtime, and gives its return code if the runtime has it.
@@ -86,21 +76,25 @@ macro_rules! call {
         unsafe { $runtime.function::<Function>($name).map(|function| function($($argument),*)) }
     }};
 }
+pub(super) use call;
 
 impl Runtime<'_> {
     /// # Safety
     /// `F` must be the function's type.
-    unsafe fn function<F: Copy>(&self, name: &str) -> Option<F> {
+    pub unsafe fn function<F: Copy>(&self, name: &str) -> Option<F> {
+        let version = if VERSIONED.contains(&name) { "_v2" } else { "" };
         let name = format!("{}{name}", self.prefix);
-        let newer = format!("{name}_v2");
+        let newer = format!("{name}{version}");
         // SAFETY: by the caller's promise.
         let function =
             unsafe { self.library.function(&newer).or_else(|| self.library.function(&name)) }?;
-        Message::Calling(name).send();
+        if self.announces_calls {
+            helper::announce(&name);
+        }
         Some(function)
     }
 
-    fn is_cuda(&self) -> bool {
+    pub fn is_cuda(&self) -> bool {
         self.prefix == CUDA.prefix
     }
 
@@ -132,9 +126,14 @@ impl Runtime<'_> {
         Some(Version::from_cuda(packed))
     }
 
-    fn device(&self, ordinal: c_int) -> CudaDevice {
+    pub fn handle(&self, ordinal: c_int) -> c_int {
         let mut device = ordinal;
         call!(self, "DeviceGet", &mut device => *mut c_int, ordinal => c_int);
+        device
+    }
+
+    fn device(&self, ordinal: c_int) -> CudaDevice {
+        let device = self.handle(ordinal);
         let name = text(
             |buffer, size| call!(self, "DeviceGetName", buffer => *mut u8, size => c_int, device => c_int),
         );
@@ -168,7 +167,7 @@ impl Runtime<'_> {
 }
 
 /// What a call writes, if it succeeds.
-fn value<T: Default>(call: impl FnOnce(&mut T) -> Option<c_int>) -> Option<T> {
+pub(super) fn value<T: Default>(call: impl FnOnce(&mut T) -> Option<c_int>) -> Option<T> {
     let mut value = T::default();
     if call(&mut value)? == 0 { Some(value) } else { None }
 }

@@ -3,33 +3,40 @@
 //! Starting a runtime wakes GPUs, and a broken one crashes or hangs, so a child process does it.
 
 pub mod child;
+pub mod work;
 
 use std::{
     collections::BTreeMap,
-    env,
-    io::{self, BufRead, BufReader, Read},
-    process::{Child, Command, ExitStatus, Stdio},
-    sync::mpsc::{self, Receiver, RecvTimeoutError},
-    thread,
-    time::{Duration, Instant},
+    env::{self, consts::DLL_SUFFIX},
+    io,
+    path::{Path, PathBuf},
+    process::Command,
+    time::Duration,
 };
 
 use serde::{Deserialize, Serialize};
 
-use super::Outcome;
+use super::{
+    Outcome,
+    helper::{Helper, Trouble},
+};
 use crate::{
     backend::{self, support::RuntimeApi},
-    os::{names, program, search},
+    gpu::PciAddress,
+    os::{names, search},
     system::cuda_library,
     util::visible_devices,
 };
-use child::Message;
+
+pub const ORDER: &str = "CUDA_DEVICE_ORDER";
 
 pub const CUDA: RuntimeApi = RuntimeApi {
     name: "CUDA",
     libraries: &[names::CUDA],
+    wheel_folders: &[],
     prefix: "cu",
-    variables: &[visible_devices::VARIABLE, "CUDA_DEVICE_ORDER"],
+    variables: &[visible_devices::VARIABLE, ORDER],
+    monitors: &[],
 };
 
 /// The fields of this and of its parts are stored in captures, and in `doctor --json`.
@@ -70,10 +77,23 @@ pub struct CudaDevice {
     pub compute_cap: Option<String>,
 }
 
-/// CUDA, then the vendors' own.
+impl CudaDevice {
+    pub fn address(&self) -> Option<PciAddress> {
+        self.bus_id.as_ref()?.parse().ok()
+    }
+
+    /// HIP 5 gives every partition function 0.
+    pub fn is_at(&self, address: PciAddress) -> bool {
+        self.address().is_some_and(|own| own == address || own == address.slot())
+    }
+}
+
+pub fn vendors_apis() -> impl Iterator<Item = &'static RuntimeApi> {
+    backend::ALL.iter().filter_map(|backend| backend.support.runtime.as_ref())
+}
+
 fn apis() -> impl Iterator<Item = &'static RuntimeApi> {
-    let vendors = backend::ALL.iter().filter_map(|backend| backend.support.runtime.as_ref());
-    [&CUDA].into_iter().chain(vendors)
+    [&CUDA].into_iter().chain(vendors_apis())
 }
 
 pub fn variables() -> BTreeMap<String, String> {
@@ -82,82 +102,45 @@ pub fn variables() -> BTreeMap<String, String> {
     apis().flat_map(|api| api.variables).filter_map(with_value).collect()
 }
 
+/// The file that a program started here would get for a runtime.
+pub fn find(api: &RuntimeApi) -> Option<PathBuf> {
+    let names = api.libraries.iter().filter(|name| name.contains(DLL_SUFFIX));
+    let mut found = names.filter_map(|name| search::trace(name).library);
+    found.find_map(cuda_library::in_effect)
+}
+
 /// The answer of the first runtime that a program started here would find.
 pub fn ask(limit: Duration) -> Outcome<Answer> {
     for api in apis() {
-        let mut found = api.libraries.iter().filter_map(|name| search::trace(name).library);
-        let Some(library) = found.find_map(cuda_library::in_effect) else { continue };
-        let library = library.display().to_string();
-        let answer = run_child(api, &library, limit)
+        let Some(library) = find(api) else { continue };
+        let mut helper = command(api, &library)
+            .and_then(Helper::start)
             .map_err(|error| format!("cannot start a process to ask {}: {error}", api.name))?;
-        let (api, library) = (Some(api.name.into()), Some(library));
+        let answer = answer_of(&mut helper, limit);
+        let (api, library) = (Some(api.name.into()), Some(library.display().to_string()));
         return Ok(Answer { api, library, variables: variables(), ..answer });
     }
     Ok(Answer::default())
 }
 
-fn run_child(api: &RuntimeApi, library: &str, limit: Duration) -> io::Result<Answer> {
-    let (reader, writer) = io::pipe()?;
-    let mut child = program::spawn_tied(
-        Command::new(env::current_exe()?)
-            .args([child::ARGUMENT, api.prefix, library])
-            .stdin(Stdio::null())
-            .stdout(writer.try_clone()?)
-            .stderr(writer),
-    )?;
-    let answer = listen(&mut child, &lines_of(reader), limit);
-    // A runtime's shutdown can hang too, and is of no interest. A process that is stuck in a
-    // driver outlives the signal, so it is not waited for.
-    let _ = child.kill();
-    answer
+/// The command for a helper that loads a runtime.
+pub fn command(api: &RuntimeApi, library: &Path) -> io::Result<Command> {
+    let mut command = Helper::command(child::ARGUMENT)?;
+    command.arg(api.prefix).arg(library);
+    Ok(command)
 }
 
-fn listen(child: &mut Child, lines: &Receiver<String>, limit: Duration) -> io::Result<Answer> {
-    const POLL: Duration = Duration::from_millis(50);
-    let start = Instant::now();
-    let (mut call, mut output) = ("its start".to_owned(), None);
-    // The pipe does not close when the child dies, if the runtime has started processes of its own.
-    let mut exit: Option<ExitStatus> = None;
-    let (status, error) = loop {
-        if start.elapsed() > limit {
-            break (Status::Hung, format!("no answer after {} s, in {call}", limit.as_secs()));
-        }
-        match (lines.recv_timeout(POLL), exit) {
-            (Ok(line), _) => match Message::find_in(&line) {
-                Some(Message::Calling(name)) => call = name,
-                Some(Message::Done(answer)) if answer.status == Status::Answered => {
-                    return Ok(*answer);
-                }
-                Some(Message::Done(answer)) => return Ok(Answer { output, ..*answer }),
-                None if line.is_empty() => {}
-                None => output = Some(line),
-            },
-            (Err(_), Some(exit)) => break (Status::Crashed, format!("{exit}, in {call}")),
-            (Err(error), None) => {
-                exit = child.try_wait()?;
-                if exit.is_none() && error == RecvTimeoutError::Disconnected {
-                    thread::sleep(POLL);
-                }
-            }
-        }
-    };
-    Ok(Answer { status, error: Some(error), output, ..Answer::default() })
-}
-
-/// The lines of a pipe, without control characters. A runtime may log without end.
-fn lines_of(pipe: io::PipeReader) -> Receiver<String> {
-    const LONGEST: u64 = 1 << 20;
-    let (sender, receiver) = mpsc::sync_channel(16);
-    thread::spawn(move || {
-        let mut pipe = BufReader::new(pipe);
-        loop {
-            let mut bytes = Vec::new();
-            let read = pipe.by_ref().take(LONGEST).read_until(b'\n', &mut bytes);
-            let line = String::from_utf8_lossy(&bytes).replace(char::is_control, " ");
-            if !matches!(read, Ok(1..)) || sender.send(line.trim().to_owned()).is_err() {
-                break;
-            }
-        }
+/// What that helper says first.
+pub fn answer_of(helper: &mut Helper, limit: Duration) -> Answer {
+    let answer = helper.receive(limit).unwrap_or_else(|trouble| {
+        let status = match trouble {
+            Trouble::Crashed(..) => Status::Crashed,
+            Trouble::Hung(..) => Status::Hung,
+        };
+        Answer { status, error: Some(trouble.to_string()), ..Answer::default() }
     });
-    receiver
+    if answer.status == Status::Answered {
+        return answer;
+    }
+    Answer { output: helper.output.clone(), ..answer }
 }

@@ -3,8 +3,11 @@
 use super::{Finding, Severity};
 use crate::{
     Device, Settings, System,
-    cli::cuda::{self, Answer, CUDA, CudaDevice, Status},
-    gpu::{PciAddress, Runtime, Uuid},
+    cli::{
+        cuda::{self, Answer, CUDA, CudaDevice, Status},
+        hardware,
+    },
+    gpu::{Runtime, Uuid},
     system::zluda::NAME_SUFFIX,
     util::{text, visible_devices},
 };
@@ -30,7 +33,8 @@ impl Comparison<'_> {
                 format!("To compare them, set exactly these: {:?}.", self.answer.variables);
             return vec![Severity::Warning.finding("cuda-variables", message, remedy)];
         }
-        let (ours, theirs) = (self.as_clients_see(), &self.answer.devices);
+        let list = self.answer.variables.get(visible_devices::VARIABLE).map(String::as_str);
+        let (ours, theirs) = (hardware::as_clients_see(self.system, list), &self.answer.devices);
         let mut findings = Vec::new();
         let is_same_list = ours.len() == theirs.len() && starts_alike(&ours, theirs);
         if !is_same_list {
@@ -40,7 +44,7 @@ impl Comparison<'_> {
             let gpu = if is_same_list {
                 Some(ours[index])
             } else {
-                address(device).and_then(|address| self.system.by_address(address).ok())
+                device.address().and_then(|address| self.system.by_address(address).ok())
             };
             let Some(gpu) = gpu else { continue };
             for check in [Self::name, Self::uuid, Self::size, Self::capability] {
@@ -85,22 +89,6 @@ impl Comparison<'_> {
             remedy += " If it is only slow, raise --timeout.";
         }
         Some(Severity::Problem.finding(id, message, remedy))
-    }
-
-    /// The GPUs that a client takes for CUDA's, in order.
-    fn as_clients_see(&self) -> Vec<&Device> {
-        let gpus = self.system.devices();
-        let Some(list) = self.answer.variables.get(visible_devices::VARIABLE) else {
-            return gpus.iter().collect();
-        };
-        let chosen = |uuids: Vec<String>| visible_devices::apply(list, &uuids);
-        let mut indices = chosen(gpus.iter().map(Device::uuid_text).collect());
-        if indices.is_empty() {
-            // Clients look up such spellings, and NVML knows them.
-            let short = |gpu: &Device| gpu.identity().short_uuid.clone().unwrap_or_default();
-            indices = chosen(gpus.iter().map(short).collect());
-        }
-        indices.into_iter().map(|index| &gpus[index]).collect()
     }
 
     fn other_list(&self, ours: &[&Device]) -> Finding {
@@ -244,14 +232,9 @@ impl Comparison<'_> {
     }
 }
 
-fn address(device: &CudaDevice) -> Option<PciAddress> {
-    device.bus_id.as_ref()?.parse().ok()
-}
-
-/// Whether nothing says that they are different GPUs. HIP 5 gives every partition function 0.
+/// Whether nothing says that they are different GPUs.
 fn is_at(gpu: &Device, device: &CudaDevice) -> bool {
-    let ours = gpu.pci().address;
-    address(device).is_none_or(|theirs| theirs == ours || theirs == ours.slot())
+    device.address().is_none() || device.is_at(gpu.pci().address)
 }
 
 fn starts_alike(ours: &[&Device], theirs: &[CudaDevice]) -> bool {

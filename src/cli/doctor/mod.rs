@@ -18,7 +18,7 @@ use super::{
     Outcome, capture,
     cuda::{self, Answer},
     enumerate,
-    output::{print, print_styled},
+    output::{as_json, print, print_styled},
 };
 use crate::{
     Settings,
@@ -59,7 +59,7 @@ struct ZludaReport {
 pub fn run(json: bool, cuda_limit: Option<Duration>) -> Outcome<ExitCode> {
     let report = examine(cuda_limit)?;
     if json {
-        print(serde_json::to_string_pretty(&report).map_err(|error| error.to_string())? + "\n")?;
+        print(as_json(&report)?)?;
     } else {
         print_styled(&text::render(&report))?;
     }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use clap::builder::styling::{AnsiColor, Style};
+use clap::builder::styling::AnsiColor;
 
 use super::{
     Report, Severity,
@@ -12,13 +12,15 @@ use super::{
 };
 use crate::{
     Error,
-    cli::cuda::{Answer, Status},
+    cli::{
+        cuda::{Answer, Status},
+        output::{BOLD, paint},
+    },
 };
 
 const WIDTH: usize = 100;
 /// A list of processes has a source for each. The file with the value is opened last.
 const MOST_SOURCES: usize = 3;
-const BOLD: Style = Style::new().bold();
 
 pub fn render(report: &Report) -> String {
     let mut lines = vec![paint(BOLD, &format!("omnivml {}", report.omnivml))];
@@ -181,8 +183,4 @@ fn shortened(source: &Path, device: Option<&Path>, root: &str) -> String {
     let own = device.and_then(|folder| folder.ancestors().enumerate().find_map(relative));
     let from_root = || Path::new("/").join(source.strip_prefix(root).unwrap_or(source));
     own.unwrap_or_else(from_root).display().to_string()
-}
-
-fn paint(style: Style, text: &str) -> String {
-    format!("{style}{text}{style:#}")
 }

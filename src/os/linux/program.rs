@@ -2,13 +2,18 @@
 #![allow(unsafe_code)]
 
 use std::{
-    io,
+    fs, io,
     os::unix::process::{CommandExt, parent_id},
     process::{self, Child, Command},
     sync::atomic::{AtomicBool, Ordering::Relaxed},
+    thread,
+    time::Duration,
 };
 
-use rustix::process::{Signal, set_parent_process_death_signal};
+use rustix::process::{
+    Pid, Signal, WaitOptions, getpid, kill_current_process_group, kill_process,
+    set_child_subreaper, set_parent_process_death_signal, setsid, wait,
+};
 
 static SIGPIPE_WAS_IGNORED: AtomicBool = AtomicBool::new(false);
 static SIGCHLD_WAS_IGNORED: AtomicBool = AtomicBool::new(false);
@@ -68,6 +73,69 @@ pub fn spawn_tied(command: &mut Command) -> io::Result<Child> {
     };
     // SAFETY: the closure takes no lock and does not allocate.
     unsafe { command.pre_exec(tie) }.spawn()
+}
+
+/// A child and all its descendants, whom this process exists to end.
+pub struct Family(());
+
+impl Family {
+    /// From here on, neither a terminal nor a signal to the parent's group ends this process.
+    pub fn start(command: &mut Command) -> io::Result<(Self, Child)> {
+        setsid()?;
+        // A daemon then stays among our descendants. A sandbox may refuse it.
+        let _ = set_child_subreaper(Some(getpid()));
+        let child = spawn_tied(command)?;
+        // Only now, as the child would inherit it. `pkill omnivml` must leave us time to clear up.
+        for signal in [libc::SIGTERM, libc::SIGINT, libc::SIGHUP] {
+            // SAFETY: no handler is installed.
+            unsafe { libc::signal(signal, libc::SIG_IGN) };
+        }
+        Ok((Self(()), child))
+    }
+
+    pub fn members(&self) -> Vec<u32> {
+        let own = process::id();
+        // The numbers in another PID namespace's `/proc` would name other processes.
+        if !fs::read_link("/proc/self").is_ok_and(|link| link.as_os_str() == &*own.to_string()) {
+            return Vec::new();
+        }
+        let with_parent = |folder: fs::DirEntry| {
+            let pid: u32 = folder.file_name().to_str()?.parse().ok()?;
+            let status = fs::read(folder.path().join("status")).ok()?;
+            Some((pid, super::process::status_number(&status, "PPid")?))
+        };
+        let folders = fs::read_dir("/proc").into_iter().flatten().flatten();
+        let mut others = Vec::from_iter(folders.filter_map(with_parent));
+        let mut found = vec![own];
+        while let Some(at) = others.iter().position(|&(_, parent)| found.contains(&(parent as u32)))
+        {
+            found.push(others.swap_remove(at).0);
+        }
+        found.split_off(1)
+    }
+
+    /// Asks them to end, kills those that have not after a second, and ends this process too.
+    pub fn end(self) {
+        const STEP: Duration = Duration::from_millis(50);
+        // A process that is stuck in a driver, or is another user's, outlasts all the rounds.
+        for round in 0..60 {
+            while let Ok(Some(_)) = wait(WaitOptions::NOHANG) {}
+            let members = self.members();
+            if members.is_empty() {
+                break;
+            }
+            for pid in members.into_iter().filter_map(|pid| Pid::from_raw(pid as i32)) {
+                let _ = match round {
+                    0 => kill_process(pid, Signal::TERM),
+                    20.. => kill_process(pid, Signal::KILL),
+                    _ => Ok(()),
+                };
+            }
+            thread::sleep(STEP);
+        }
+        // This reaches most of them even where `/proc` does not.
+        let _ = kill_current_process_group(Signal::KILL);
+    }
 }
 
 /// Makes Ctrl+C end the program at once, with success.

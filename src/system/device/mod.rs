@@ -1,6 +1,7 @@
 //! One listed GPU: its identity, and the readings that are passed on as the back end gives them.
 
 mod energy;
+mod ids;
 mod rates;
 mod sampler;
 mod sensors;
@@ -8,7 +9,7 @@ mod setters;
 mod share_out;
 mod sleep;
 
-use std::{fmt, sync::Arc};
+use std::{fmt, sync::Arc, time::Duration};
 
 pub(super) use energy::Meter;
 use once_cell::race::OnceBox;
@@ -343,6 +344,16 @@ impl Device {
     /// Whether the GPU is runtime-suspended.
     pub fn is_asleep(&self) -> bool {
         self.gpu().is_asleep() == Ok(true)
+    }
+
+    /// How long after its last use the GPU suspends, if it will.
+    pub(crate) fn autosuspend_delay(&self) -> Option<Duration> {
+        self.gpu().autosuspend_delay()
+    }
+
+    /// Whether an idle GPU can be proven so, which lets it fall asleep under a monitor.
+    pub(crate) fn has_proof_of_idleness(&self) -> bool {
+        self.gpu().work_count().is_some()
     }
 
     /// Those of the [`processes`](Self::processes) that compute. On a crowded machine this can be

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::{
-    Hip, LIBRARY_NAMES, library,
+    Hip, LIBRARY_NAMES, library, monitors,
     release::{self, OVERRIDE, Override, Rejection, Release},
     uuid, variable, visibility,
 };
@@ -25,9 +25,20 @@ const IN_ROCM: &str = "/opt/rocm/lib/libamdhip64.so";
 
 pub const API: RuntimeApi = RuntimeApi {
     name: "HIP",
-    libraries: &[LIBRARY_NAMES[0], LIBRARY_NAMES[1], LIBRARY_NAMES[2], LIBRARY_NAMES[3], IN_ROCM],
+    libraries: &[
+        LIBRARY_NAMES[0],
+        LIBRARY_NAMES[1],
+        LIBRARY_NAMES[2],
+        LIBRARY_NAMES[3],
+        IN_ROCM,
+        "amdhip64_7.dll",
+        "amdhip64_6.dll",
+        "amdhip64.dll",
+    ],
+    wheel_folders: &["torch/lib", "_rocm_sdk_core/lib", "_rocm_sdk_core/bin"],
     prefix: "hip",
     variables: &[visibility::ROCR, visibility::HIP, OVERRIDE, HEAP_SIZE],
+    monitors: &[monitors::AMD_SMI, monitors::ROCM_SMI],
 };
 
 pub fn findings(machine: &Machine, request: &Request, found: &[&Identity]) -> Vec<Finding> {

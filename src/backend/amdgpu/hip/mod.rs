@@ -1,6 +1,7 @@
 //! What HIP, and so ZLUDA, would make of the AMD GPUs in this process, told without starting it.
 
 pub mod diagnose;
+mod monitors;
 mod release;
 
 use std::{
