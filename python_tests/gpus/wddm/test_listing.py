@@ -24,6 +24,9 @@ def test_gpu_0_is_the_card_and_not_a_ryzens_small_gpu(host):
         assert nvml.init_again(CUDA_VISIBLE_DEVICES="1").names()[1] == XTX
     assert nvml.init_again(OMNIVML_DEVICES="all").names() == [XTX, APU]
 
+    # Nor does today's HIP have Polaris.
+    host.show([replace(wddm.generations()[0], bus=1), wddm.rx_7900_xtx()])
+    assert nvml.init_again().names() == [XTX]
     host.show([wddm.integrated_radeon()])
     assert nvml.init_again().names() == [APU]
     host.show([wddm.integrated_radeon(), wddm.intel_pair()[0]])

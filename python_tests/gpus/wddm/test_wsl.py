@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from testbed import MIB, nvidia, wddm
+from testbed.machine import write
 
 
 def test_the_list_is_that_of_librocdxgs_table(wsl):
@@ -23,6 +24,10 @@ def test_the_list_is_that_of_librocdxgs_table(wsl):
     assert listed(unknown + known[8:]) == known[8:]
     # With nothing for HIP, a monitor still gets every GPU, in PCI order.
     assert listed(unknown) == unknown[::-1]
+    # Owners add their cards to the table.
+    added = "# RX 6900 XT\r\n  0x73BF,10,3,0\r\n# 0x67DF,8,0,3\n5567,11,0,3"
+    write(wsl.root, {"opt/rocm/share/rocdxg/dids.conf": added})
+    assert listed([*unknown, 0x744C][::-1]) == [0x744C, 0x15BF, 0x73BF]
 
 
 @pytest.mark.parametrize(

@@ -72,7 +72,22 @@ def test_what_adl_cannot_tell_is_not_made_up(windows):
     assert windows.scene.held() == []
 
 
-def test_rows_that_refuse_a_busy_start_and_a_new_driver(windows):
+def test_where_a_generations_own_source_fails_another_serves(windows):
+    polaris, _, _, rdna2, _ = wddm.generations()
+    # As is reported of an RX 480 under later drivers, and of logs that start but stay empty.
+    polaris.adl_calls = {"query"}
+    rdna2.log_milliseconds = 10**9
+    windows.show([polaris, rdna2])
+    nvml = windows.start_with_all()
+    # Each new log would hold the caller up while it waits for the first sample.
+    end = time.monotonic() + 15
+    while time.monotonic() < end:
+        assert [nvml.get("PowerUsage", gpu=it) for it in ("580", "6900")] == [135_000, 255_000]
+        time.sleep(0.5)
+    assert windows.scene.history().count("made log 1") == 1
+
+
+def test_rows_that_refuse_a_busy_start_a_reset_and_a_new_driver(windows):
     polaris = replace(wddm.generations()[0], refusing_rows=1)
     windows.show([jumping_xtx(refusing_rows=2, library_busy=True), polaris])
     nvml = windows.start()
@@ -81,7 +96,12 @@ def test_rows_that_refuse_a_busy_start_and_a_new_driver(windows):
     assert nvml.init_again()(POWER) == 238_000
     assert nvml.get("PowerUsage", gpu="580") == 135_000
 
-    # The old log stands still at 238 W, and the old context answers nothing.
+    # After a hang the log stands still at 238 W.
+    windows.scene.adapters[0].adl["BOARD_POWER"] = 90
+    windows.change(0, resets=1)
+    nvml.settles(POWER, 90_000)
+
+    # Under a new driver it does so again, and the old context answers nothing.
     nvml("globals().update(card=gpu('XTX'))")
     windows.scene.adapters[0].adl["BOARD_POWER"] = 120
     windows.change(0, luid=0x20000)

@@ -13,7 +13,7 @@ NONE = "Not Supported"
 
 def idle_card(**changes):
     """It has outputs, which Windows counts in `NumOfSources`, but no display."""
-    idle = [wddm.Node("3D", "3D", 0, 2304, 2526)]
+    idle = [wddm.Node("3D", "3D", 0, 2304, 2526), wddm.Node("Copy", "copy")]
     return replace(wddm.rx_7900_xtx(), displays=0, nodes=idle, **changes)
 
 
@@ -41,7 +41,8 @@ def test_a_sleeping_card_is_woken_once_and_only_for_what_was_never_read(windows,
     assert nvml.get("PowerUsage") == 0
     assert wakes(windows) == 0
 
-    windows.change(0, asleep=False, nodes=[wddm.Node("3D", "3D", 90)])
+    windows.scene.adapters[0].nodes[0].busy = 90
+    windows.change(0, asleep=False)
     nvml.settles("DeviceGetPowerUsage(gpu(0))", 238_000)
 
 
@@ -69,7 +70,9 @@ def test_an_idle_card_without_a_display_can_fall_asleep_under_a_monitor(windows)
 
     eventually(what_holds_it_awake, [])
     windows.scene.adapters[0].adl["BOARD_POWER"] = 300
-    windows.change(0, nodes=[wddm.Node("3D", "3D", 90)])
+    # A model is being loaded.
+    windows.scene.adapters[0].nodes[1].busy = 90
+    windows.scene.save()
     assert nvml.get("PowerUsage") == 300_000
 
 

@@ -116,6 +116,7 @@ int ADL2_New_QueryPMLogData_Get(struct context *context, int row, ADLPMLogDataOu
 struct log {
     struct context *context;
     int adapter;
+    uint64_t resets;
     ADLPMLogStartInput asked;
     ADLPMLogData *page, *programs_view;
     HANDLE stopped;
@@ -130,7 +131,7 @@ static DWORD WINAPI sample(void *argument) {
     DWORD period = max(log->asked.ulSampleRate, number(a, "log_milliseconds"));
     while (WaitForSingleObject(log->stopped, period) == WAIT_TIMEOUT) {
         read_scene();
-        if (log->context->luids[a] != number(a, "luid")) break;
+        if (log->context->luids[a] != number(a, "luid") || log->resets != number(a, "resets")) break;
         if (number(a, "resetting") || !touch(a)) continue;
         int row = 0;
         each_sensor(s, a) for (const unsigned short *id = log->asked.usSensors; *id; id++) {
@@ -198,6 +199,7 @@ int ADL2_Adapter_PMLog_Start(struct context *context, int row, ADLPMLogStartInpu
     *log = (struct log){
         .context = context,
         .adapter = a,
+        .resets = number(a, "resets"),
         .asked = *input,
         .page = MapViewOfFile(memory, FILE_MAP_WRITE, 0, 0, 0),
         .programs_view = MapViewOfFile(memory, FILE_MAP_READ, 0, 0, 0),

@@ -92,6 +92,8 @@ class Adapter:
     deaf: bool = False
     removed: bool = False
     resetting: bool = False
+    # How often it has been reset after a hang. That ends every log, but the LUID stays.
+    resets: int = 0
     # A WSL2 kernel that cannot list processes.
     old_kernel: bool = False
     # It does not say which segment is system memory, nor what a group of segments holds.
