@@ -62,7 +62,8 @@ impl Sensor {
     /// What the level under load can be. Outside that, the unit is wrong.
     fn possible(self, run: &Run) -> RangeInclusive<f64> {
         let is_driven_hard = run.held.is_some() && !run.gpu.is_integrated;
-        match (self, run.gpu.max_clock, run.gpu.power_limit) {
+        // Some laptops give 0 as their limit.
+        match (self, run.gpu.max_clock, run.gpu.power_limit.filter(|&limit| limit > 0.0)) {
             (Self::Load, ..) => 0.0..=100.0,
             // RDNA 4 boosts far past its maximum.
             (Self::Clock, Some(max), _) if is_driven_hard => max * 0.15..=max * 2.0,
@@ -108,9 +109,7 @@ impl Sensor {
         );
         let (verdict, why) = if peak > *self.possible(run).end() {
             (Verdict::Fail, "that is more than this GPU can have")
-        } else if peak < *self.possible(run).start()
-            && (run.held.is_some() || Self::Load.has_risen(run))
-        {
+        } else if peak < *self.possible(run).start() && run.held.is_some() {
             (Verdict::Fail, "that is too little for this GPU at work")
         } else if !self.has_risen(run) {
             self.why_no_rise(run, peak)
@@ -125,6 +124,9 @@ impl Sensor {
     fn why_no_rise(self, run: &Run, peak: f64) -> (Verdict, &'static str) {
         let is_ours = run.held.is_some();
         if self == Self::Load && is_ours && peak < BUSY / parts(run) {
+            if run.gpu.is_passed_through && Self::Power.has_risen(run) {
+                return (Verdict::Inconclusive, "NVIDIA's figure may leave out fills and copies");
+            }
             return (Verdict::Fail, "it did not rise");
         }
         if was_in_use(run) {

@@ -220,6 +220,20 @@ fn a_small_rise_fails_only_on_a_card_with_a_sensor_of_its_own() {
 }
 
 #[test]
+fn nvidias_load_need_not_count_copies() {
+    let run =
+        healthy().on(|gpu| gpu.is_passed_through = true).with(|it| it.figures.load = Some(0.0));
+    assert_eq!(run.objections(), [("load", Inconclusive)]);
+}
+
+#[test]
+fn a_light_job_may_leave_the_cores_powered_down_at_most_looks() {
+    let clock = |it: &Sample| if (5.0..5.3).contains(&it.seconds) { 1200.0 } else { 0.0 };
+    let run = healthy().of_a_job().with(|it| it.figures.clock = Some(clock(it)));
+    assert_eq!(run.objections(), [("clock", Inconclusive)]);
+}
+
+#[test]
 fn a_clock_that_may_be_locked_is_no_failure() {
     assert_eq!(
         healthy().with(|it| it.figures.clock = Some(1300.0)).objections(),
