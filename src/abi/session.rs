@@ -193,7 +193,7 @@ fn leave() -> Status<&'static System> {
         event_handles::free_all();
         system.end_session();
         drop(held);
-        background::wait_for_stopped();
+        system.release();
         if !HAS_EXIT_HANDLER.swap(true, Ordering::Relaxed) {
             thread::at_exit(entry::stop_threads);
         }

@@ -70,6 +70,8 @@ pub struct Backend {
     /// Feeds the hasher what changes when `discover` might find something else under this root.
     /// DRM's nodes are always fed. It runs at each init, so it must cost next to nothing.
     pub fingerprint: fn(&Dir, &mut DefaultHasher),
+    /// Stops what it has left running between readings. The next reading starts that again.
+    pub release: fn(),
     /// Knows its device nodes outside `/dev/dri`, for the scan of processes and for captures.
     pub is_node: NodeTest,
     /// Reads the vendor's own spelling of a UUID: what follows `GPU-`, in lower case.
@@ -86,6 +88,7 @@ impl Backend {
             source: Source::Files,
             discover,
             fingerprint: |_, _| {},
+            release: || {},
             is_node: |_| false,
             parse_uuid: |_| None,
             support: support::Support::NONE,

@@ -28,7 +28,7 @@ use crate::{
     gpu::{Error, PciAddress, Result, Runtime, Uuid},
     machine::Machine,
     os::process,
-    util::{background, log::log},
+    util::log::log,
 };
 use nvidia::Nvidia;
 use zluda::Zluda;
@@ -266,6 +266,6 @@ impl Drop for System {
         self.devices.clear();
         self.unlisted.clear();
         self.departed.clear();
-        background::wait_for_stopped();
+        self.release();
     }
 }

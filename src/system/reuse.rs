@@ -132,6 +132,18 @@ impl System {
         background::close_open_files();
     }
 
+    /// After the last shutdown, with no lock held: lets go of the vendors' libraries, unless energy
+    /// is still measured, and waits for the threads that have ended.
+    #[doc(hidden)]
+    pub fn release(&self) {
+        // A thread that is still reading would start a library again.
+        background::wait_for_stopped();
+        if !self.all_devices().any(|device| device.has_job(Job::Energy)) {
+            crate::backend::ALL.iter().for_each(|backend| (backend.release)());
+            background::wait_for_stopped();
+        }
+    }
+
     /// Whether the measuring of energy needs NVIDIA's library, as on a Jetson.
     #[doc(hidden)]
     pub fn samples_through_nvidia(&self) -> bool {

@@ -45,6 +45,9 @@ pub fn choose(
         }
     }
 
+    let is_visible = |gpu: &Identity| hip_device(gpu).is_some_and(|device| device.is_visible);
+    let visible = gpus.iter().filter(|gpu| is_visible(gpu)).count();
+
     let of_gpu = |(index, gpu): (usize, &&Identity)| {
         let derived = derived(gpu);
         let own = gpu.uuid.filter(|uuid| holders[uuid].in_hardware == 1);
@@ -67,7 +70,8 @@ pub fn choose(
             uuids.all.push(device.uuid);
         }
         // The fork of ZLUDA that is used on Windows gives every GPU a UUID of zeros.
-        if gpu.driver_model.is_some() && listed == 1 && index == 0 {
+        let is_cudas = if visible == 1 { device.is_visible } else { listed == 1 && index == 0 };
+        if gpu.driver_model.is_some() && is_cudas {
             uuids.all.push(Uuid([0; 16]));
         }
         uuids

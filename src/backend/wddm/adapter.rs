@@ -5,60 +5,39 @@ use std::{sync::Arc, time::Duration};
 use once_cell::race::OnceBox;
 
 use super::{
-    AMD, INTEL, link, load, processes,
-    query::{Info, Luid, Property, Query, Statistic},
-    reply::{
-        self, AdapterType, Counts, Listed, Node, PerfData, PerfDataCaps, SegmentSizes, nonzero,
-    },
+    AMD, INTEL, link, load, memory, processes,
+    query::{Info, Luid, Query, Statistic},
+    refusals::{FirstOutcomes, Sparing},
+    reply::{self, AdapterType, Counts, Node, PerfDataCaps, SegmentSizes, nonzero},
+    sensors, sleep,
     transport::{self, Connection, Host, Transport},
 };
-use crate::{gpu::*, machine::remember, util::ForkLocal};
+use crate::{gpu::*, machine::remember};
 
 /// The domain of the address that is made up for an adapter which tells none.
 const NO_DOMAIN: u32 = 0xfffe;
-/// Windows does not say how long an idle GPU stays up. This is a guess on the long side.
-const IDLE_TIMEOUT: Duration = Duration::from_secs(15);
 
 pub struct Adapter {
     pub identity: Identity,
     pub transport: Arc<dyn Transport>,
     pub luid: Luid,
-    pub is_integrated: bool,
-    has_displays: bool,
-    total_memory: Result<u64>,
+    pub sizes: Result<SegmentSizes>,
     pub counts: Result<Counts>,
     nodes: OnceBox<Vec<Node>>,
-    caps: OnceBox<PerfDataCaps>,
-    /// Whether each query was answered the first time. WSL2 logs every refusal, so none is repeated.
-    first_outcomes: ForkLocal<Vec<(Info, bool)>>,
+    pub caps: OnceBox<PerfDataCaps>,
+    pub first_outcomes: FirstOutcomes,
     pub load: load::NodeWindow,
     pub process_load: processes::ProcessWindow,
 }
 
 /// For an adapter outside a hybrid system.
-fn is_integrated(pci: &PciInfo) -> bool {
-    match pci.vendor_id {
-        AMD => crate::backend::amd::is_apu_id(pci.device_id),
-        _ => pci.address == PciAddress { domain: 0, bus: 0, device: 2, function: 0 },
+fn is_integrated(pci: &PciInfo, sizes: Result<SegmentSizes>) -> bool {
+    if pci.vendor_id == AMD {
+        return crate::backend::amd::is_apu_id(pci.device_id);
     }
-}
-
-/// The size of the pool that the vendor's runtime allocates from.
-fn total_memory(sizes: SegmentSizes, vendor: u16, is_integrated: bool) -> u64 {
-    if !is_integrated {
-        return sizes.dedicated_video;
-    }
-    // HIP adds a part of the shared heap (clr's `paldevice.cpp`).
-    let shared = match vendor {
-        AMD if sizes.shared >> 20 > 1536 => sizes.shared * 3 / 4,
-        AMD => sizes.shared / 2,
-        _ => sizes.shared,
-    };
-    sizes.dedicated_video + sizes.dedicated_system + shared
-}
-
-fn decidegrees(value: u32) -> Result<Celsius> {
-    Celsius::from_millidegrees(i64::from(nonzero(value)?) * 100)
+    // Intel's integrated GPUs claim 128 MiB or none as their own, and its smallest card has 4 GiB.
+    pci.address == PciAddress { domain: 0, bus: 0, device: 2, function: 0 }
+        || sizes.is_ok_and(|sizes| sizes.dedicated_video < 1 << 30 && sizes.shared > 0)
 }
 
 /// Keeps the lack of a fixed fact, and passes on a failure that may pass.
@@ -74,7 +53,7 @@ impl Adapter {
     pub fn new(
         transport: &Arc<dyn Transport>,
         connection: &mut dyn Connection,
-        Listed { luid, has_displays }: Listed,
+        luid: Luid,
         position: usize,
     ) -> Result<Self> {
         let mut info = |info| connection.ask(Query::Info(luid, info));
@@ -89,9 +68,8 @@ impl Adapter {
         let address = lasting(info(Info::Address).and_then(|it| reply::address(&it)))?;
         let made_up = PciAddress { domain: NO_DOMAIN, bus: position as u8, device: 0, function: 0 };
         pci.address = address.unwrap_or(made_up);
-        let is_integrated = kind.is_integrated().unwrap_or_else(|| is_integrated(&pci));
         let sizes = lasting(info(Info::SegmentSizes).and_then(|it| reply::segment_sizes(&it)))?;
-        let total_memory = sizes.map(|sizes| total_memory(sizes, pci.vendor_id, is_integrated));
+        let is_integrated = kind.is_integrated().unwrap_or_else(|| is_integrated(&pci, sizes));
         let counts = connection.ask(Query::Statistics(luid, Statistic::Adapter));
         let nodes = match transport.host() {
             Host::Windows => Vec::new(),
@@ -103,6 +81,7 @@ impl Adapter {
                 is_other_vendors_card: pci.vendor_id != AMD && !is_integrated,
                 pci,
                 is_on_pci,
+                is_integrated,
                 driver_model: Some(DriverModel::Wddm),
                 instance: Some(luid.0),
                 nodes,
@@ -110,13 +89,11 @@ impl Adapter {
             },
             transport: transport.clone(),
             luid,
-            is_integrated,
-            has_displays,
-            total_memory: total_memory.and_then(nonzero),
+            sizes,
             counts: lasting(counts.and_then(|it| reply::counts(&it)))?,
             nodes: OnceBox::new(),
             caps: OnceBox::new(),
-            first_outcomes: ForkLocal::new(),
+            first_outcomes: FirstOutcomes::new(),
             load: load::NodeWindow::default(),
             process_load: processes::ProcessWindow::default(),
         })
@@ -126,35 +103,33 @@ impl Adapter {
         self.identity.pci.address
     }
 
-    /// One query on a connection of its own.
-    pub fn ask(&self, query: Query) -> Result<Vec<u8>> {
-        // These are Windows's own, and to open `/dev/dxg` takes a round trip to the host.
-        let is_for_windows = matches!(
-            query,
-            Query::Device(..) | Query::IsInstalled(_) | Query::PmLog(_) | Query::Sysman(..)
-        );
-        if is_for_windows && self.transport.host() == Host::Wsl {
-            return Err(Error::NotSupported);
-        }
-        self.transport.connect()?.ask(query)
+    /// Starts the queries of one reading.
+    pub fn connect(&self) -> Result<Box<dyn Connection + '_>> {
+        Ok(Box::new(Sparing(self, self.transport.connect()?)))
     }
 
-    fn info(&self, info: Info) -> Result<Vec<u8>> {
-        let first = self.first_outcomes.lock().iter().find(|(asked, _)| *asked == info).copied();
-        if first == Some((info, false)) {
+    /// One query on a connection of its own.
+    pub fn ask(&self, query: Query) -> Result<Vec<u8>> {
+        // These find a GPU by its address, and only on Windows. To open `/dev/dxg` for them would
+        // take a round trip to the host.
+        let needs_address = matches!(
+            query,
+            Query::Device(..) | Query::IsInstalled(_) | Query::Adl(..) | Query::Sysman(..)
+        );
+        if needs_address && (self.transport.host() == Host::Wsl || !self.identity.is_on_pci) {
             return Err(Error::NotSupported);
         }
-        let result = self.ask(Query::Info(self.luid, info));
-        if first.is_none() && matches!(result, Ok(_) | Err(Error::NotSupported)) {
-            self.first_outcomes.lock().push((info, result.is_ok()));
-        }
-        result
+        self.connect()?.ask(query)
+    }
+
+    pub fn info(&self, info: Info) -> Result<Vec<u8>> {
+        self.ask(Query::Info(self.luid, info))
     }
 
     /// What each node does.
     pub fn nodes(&self) -> Result<Vec<Node>> {
         remember(&self.nodes, || {
-            let mut connection = self.transport.connect()?;
+            let mut connection = self.connect()?;
             let mut nodes = Vec::new();
             for number in 0..self.counts?.nodes {
                 let metadata = connection.ask(Query::Info(self.luid, Info::NodeMetadata(number)));
@@ -167,33 +142,6 @@ impl Adapter {
             }
             Ok(nodes)
         })
-    }
-
-    fn perf_data(&self) -> Result<PerfData> {
-        reply::perf_data(&self.info(Info::PerfData)?)
-    }
-
-    fn caps(&self) -> Result<PerfDataCaps> {
-        remember(&self.caps, || reply::perf_data_caps(&self.info(Info::PerfDataCaps)?))
-    }
-
-    /// A clock and its maximum, in hertz.
-    fn clocks(&self, clock: Clock) -> Result<(u64, u64)> {
-        let kinds: &[Node] = match clock {
-            Clock::Memory => {
-                let data = self.perf_data()?;
-                return nonzero((data.memory_hertz, data.max_memory_hertz));
-            }
-            Clock::Graphics => &[Node::Render],
-            Clock::Video => &[Node::Decoder, Node::Codec],
-        };
-        let node = self.nodes()?.iter().position(|node| kinds.contains(node));
-        reply::node_clocks(&self.info(Info::NodePerfData(node.ok_or(Error::NotSupported)? as u32))?)
-    }
-
-    /// `PD_MostRecentPowerState`: 1 is D0, and 4 is D3. Asking for it wakes nothing.
-    fn power_state(&self) -> Result<u32> {
-        reply::u32_at(&self.ask(Query::Device(self.address(), 0, Property::POWER_DATA))?, 4)
     }
 }
 
@@ -222,7 +170,7 @@ impl Gpu for Adapter {
             Utilization(Engine::Memory) => Cost::Absent,
             Memory | Utilization(_) | Processes | ProcessUtilization => Cost::Free,
             Threshold(_) | FanCount => Cost::Free,
-            PcieLink(_) if self.is_integrated => Cost::Absent,
+            PcieLink(_) if self.identity.is_integrated => Cost::Absent,
             Temperature(Sensor::Gpu) | Clock(_) | MaxClock(_) | FanSpeed(_) | FanRpm(_) => {
                 Cost::Wakes
             }
@@ -267,18 +215,19 @@ impl Gpu for Adapter {
             return false;
         }
         let Ok(list) = self.ask(Query::Adapters) else { return false };
-        reply::adapters(&list).iter().all(|listed| listed.luid != self.luid)
+        !reply::adapters(&list).contains(&self.luid)
     }
 
     fn is_asleep(&self) -> Result<bool> {
-        Ok(matches!(self.power_state().optional()?, Some(2..=4)))
+        sleep::is_asleep(self)
+    }
+
+    fn wake(&self) -> Result<()> {
+        self.ask(Query::Wake(self.luid)).map(drop)
     }
 
     fn autosuspend_delay(&self) -> Option<Duration> {
-        if self.is_integrated || self.has_displays || self.power_state().is_err() {
-            return None;
-        }
-        Some(IDLE_TIMEOUT)
+        sleep::autosuspend_delay(self)
     }
 
     fn work_count(&self) -> Option<u64> {
@@ -287,18 +236,7 @@ impl Gpu for Adapter {
     }
 
     fn memory(&self) -> Result<Memory> {
-        let (total, counts) = (self.total_memory?, self.counts?);
-        let mut connection = self.transport.connect()?;
-        let (mut used, mut has_pool) = (0, false);
-        for number in 0..counts.segments {
-            let query = Query::Statistics(self.luid, Statistic::Segment(number));
-            let segment = reply::segment(&connection.ask(query)?)?;
-            if self.is_integrated || !segment.is_aperture {
-                used += segment.resident;
-                has_pool |= segment.limit > 0;
-            }
-        }
-        if has_pool { Ok(Memory::new(total, used)) } else { Err(Error::NotSupported) }
+        memory::read(self)
     }
 
     fn utilization(&self, engine: Engine) -> Result<Percent> {
@@ -306,43 +244,31 @@ impl Gpu for Adapter {
     }
 
     fn temperature(&self, _: Sensor) -> Result<Celsius> {
-        decidegrees(self.perf_data()?.decidegrees)
+        sensors::temperature(self)
     }
 
     fn threshold(&self, threshold: Threshold) -> Result<Celsius> {
-        match threshold {
-            Threshold::Slowdown => decidegrees(self.caps()?.throttle_decidegrees),
-            Threshold::Shutdown => decidegrees(self.caps()?.damage_decidegrees),
-            Threshold::MemorySlowdown | Threshold::HotspotSlowdown => Err(Error::NotSupported),
-        }
+        sensors::threshold(self, threshold)
     }
 
     fn clock(&self, clock: Clock) -> Result<Frequency> {
-        Frequency::from_hertz(self.clocks(clock)?.0)
+        Frequency::from_hertz(sensors::clocks(self, clock)?.0)
     }
 
     fn max_clock(&self, clock: Clock) -> Result<Frequency> {
-        nonzero(Frequency::from_hertz(self.clocks(clock)?.1)?)
+        nonzero(Frequency::from_hertz(sensors::clocks(self, clock)?.1)?)
     }
 
-    /// Windows knows only the main fan.
     fn fan_count(&self) -> Result<u32> {
-        Ok((self.caps()?.max_fan_rpm > 0).into())
+        sensors::fan_count(self)
     }
 
     fn fan_rpm(&self, _: Fan) -> Result<Rpm> {
-        let rpm = self.perf_data()?.fan_rpm;
-        if rpm == 0 {
-            // It stands still, if there is one.
-            nonzero(self.fan_count()?)?;
-        }
-        Rpm::new(rpm.into())
+        sensors::fan_rpm(self)
     }
 
-    fn fan_speed(&self, fan: Fan) -> Result<Percent> {
-        let highest = nonzero(self.caps()?.max_fan_rpm)?;
-        // Fans run a little over their rating.
-        Percent::of(self.fan_rpm(fan)?.get().min(highest).into(), highest.into())
+    fn fan_speed(&self, _: Fan) -> Result<Percent> {
+        sensors::fan_speed(self)
     }
 
     fn pcie_link(&self, which: Link) -> Result<PcieLink> {

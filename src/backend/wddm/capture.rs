@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{
-    query::{COUNTER_ROW, Luid, Query},
+    query::{COUNTER_ROW, Luid, Property, Query},
     reply::{self, ADAPTER_ROW},
     transport::{self, Connection, Host, Transport, replay},
 };
@@ -69,6 +69,7 @@ pub fn record(machine: &Machine) -> Result<Files> {
                 }
             }
         }
+        adapter.autosuspend_delay();
         for process in adapter.processes().unwrap_or_default() {
             let pid = process.pid;
             files.push((format!("proc/{pid}/cmdline"), format!("process-{pid}\0").into_bytes()));
@@ -136,6 +137,17 @@ impl Luids {
                     row[4..12].copy_from_slice(&alias.to_le_bytes());
                 }
                 bytes
+            }
+            // The file's comments are the user's.
+            Query::AddedIds => {
+                let ids = reply::added_ids(&bytes).into_iter();
+                ids.flat_map(|id| format!("{id:#x},\n").into_bytes()).collect()
+            }
+            // The rest of a child's id names the user's monitor.
+            Query::Device(_, _, Property::CHILDREN) => {
+                let ids: String =
+                    reply::enumerators(&bytes).iter().map(|it| format!("{it}\\\0")).collect();
+                ids.encode_utf16().flat_map(u16::to_le_bytes).collect()
             }
             Query::Counter(_) => {
                 let mut rows = Vec::new();

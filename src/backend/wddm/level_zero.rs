@@ -6,6 +6,7 @@ use super::{
     adapter::Adapter,
     query::{Query, Sysman, VendorLibrary},
     reply::{self, nonzero},
+    transport::{self, Host},
 };
 use crate::{gpu::*, util::window::Window};
 
@@ -79,6 +80,15 @@ impl Gpu for LevelZero {
 
     fn has(&self, _: Reading) -> Result<bool> {
         Ok(self.adapter.ask(Query::IsInstalled(VendorLibrary::LevelZero)).is_ok())
+    }
+
+    fn caveats(&self) -> Vec<String> {
+        if self.adapter.transport.host() == Host::Windows && transport::is_left_to_host() {
+            return vec![
+                "it has no power while ZES_ENABLE_SYSMAN keeps Sysman for the program".into(),
+            ];
+        }
+        Vec::new()
     }
 
     fn utilization(&self, _: Engine) -> Result<Percent> {

@@ -43,7 +43,7 @@ pub fn share(ticks: u64, period: Duration) -> Option<Percent> {
 
 pub fn sample(gpu: &Adapter) -> Result<NodeTimes> {
     let nodes = gpu.nodes()?;
-    let mut connection = gpu.transport.connect()?;
+    let mut connection = gpu.connect()?;
     let mut running_times = vec![0; nodes.len()];
     for (number, node) in nodes.into_iter().enumerate() {
         if node != Node::Other {

@@ -2,17 +2,22 @@
 //! of either. Only the transports that reach a live machine have `unsafe` code.
 
 mod adapter;
-mod adl;
 mod capture;
+mod generation;
 mod hip;
 mod level_zero;
 mod link;
 mod load;
+mod memory;
 mod processes;
 #[cfg(any(test, feature = "fuzzing"))]
 pub mod properties;
 mod query;
+mod radeon;
+mod refusals;
 mod reply;
+mod sensors;
+mod sleep;
 pub mod transport;
 
 use std::{
@@ -28,6 +33,7 @@ use super::{Backend, Found, Request};
 use crate::{
     gpu::{Error, Fallback, Gpu, Layered, Result},
     machine::{Dir, Machine},
+    util::context,
 };
 
 const AMD: u16 = 0x1002;
@@ -35,9 +41,16 @@ const INTEL: u16 = 0x8086;
 
 pub const BACKEND: Backend = Backend {
     fingerprint,
+    release: transport::release,
     support: super::support::Support { record: capture::record, ..super::support::Support::NONE },
     ..Backend::new("wddm", discover)
 };
+
+/// A refusal that may pass, so that it is not remembered as something that the GPU lacks.
+fn not_supported_for_now() -> Error {
+    context::with(|context| context.met_fault = true);
+    Error::NotSupported
+}
 
 fn discover(machine: &Machine, _: &Request) -> Result<Found> {
     match transport::open(&machine.root)? {
@@ -52,7 +65,7 @@ fn gpus(transport: &Arc<dyn Transport>) -> Result<Found> {
     for adapter in adapters(transport)? {
         let library = vendor_layer(&adapter);
         let gpu = match adapter.identity().pci.vendor_id {
-            // ADL's load needs no second sample.
+            // ADL's figures are those of AMD's own overlay.
             AMD => Layered::new(library, adapter),
             // Level Zero's temperature is the hot spot's.
             _ => Layered::new(adapter, library),
@@ -64,7 +77,7 @@ fn gpus(transport: &Arc<dyn Transport>) -> Result<Found> {
 
 fn vendor_layer(adapter: &Arc<Adapter>) -> Arc<dyn Gpu> {
     match adapter.identity().pci.vendor_id {
-        AMD => Arc::new(adl::Adl(adapter.clone())),
+        AMD => Arc::new(radeon::Radeon(adapter.clone())),
         _ => Arc::new(level_zero::LevelZero::new(adapter.clone())),
     }
 }
@@ -79,8 +92,8 @@ fn adapters(transport: &Arc<dyn Transport>) -> Result<Vec<Arc<Adapter>>> {
     };
     let list = connection.ask(Query::Adapters).optional()?.unwrap_or_default();
     let mut adapters: Vec<Adapter> = Vec::new();
-    for (position, listed) in reply::adapters(&list).into_iter().enumerate() {
-        match Adapter::new(transport, &mut *connection, listed, position) {
+    for (position, luid) in reply::adapters(&list).into_iter().enumerate() {
+        match Adapter::new(transport, &mut *connection, luid, position) {
             Ok(new) if adapters.iter().all(|known| known.address() != new.address()) => {
                 adapters.push(new);
             }
@@ -90,7 +103,9 @@ fn adapters(transport: &Arc<dyn Transport>) -> Result<Vec<Arc<Adapter>>> {
         }
     }
     let identities = adapters.iter_mut().map(|adapter| &mut adapter.identity);
-    hip::place(identities.filter(|gpu| gpu.pci.vendor_id == AMD).collect(), transport.host());
+    let radeons = identities.filter(|gpu| gpu.pci.vendor_id == AMD).collect();
+    let added = reply::added_ids(&connection.ask(Query::AddedIds).unwrap_or_default());
+    hip::place(radeons, transport.host(), &added);
     Ok(adapters.into_iter().map(Arc::new).collect())
 }
 
@@ -107,8 +122,8 @@ pub fn vendors(root: &Dir) -> Option<Vec<u16>> {
     let transport = transport::open(root).ok()??;
     let mut connection = transport.connect().ok()?;
     let mut vendors = Vec::new();
-    for listed in reply::adapters(&connection.ask(Query::Adapters).ok()?) {
-        let ids = connection.ask(Query::Info(listed.luid, Info::DeviceIds)).ok()?;
+    for luid in reply::adapters(&connection.ask(Query::Adapters).ok()?) {
+        let ids = connection.ask(Query::Info(luid, Info::DeviceIds)).ok()?;
         vendors.push(reply::device_ids(&ids).ok()?.vendor_id);
     }
     Some(vendors)

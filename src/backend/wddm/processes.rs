@@ -36,7 +36,7 @@ pub fn list(gpu: &Adapter) -> Result<Vec<Process>> {
     let process = |(pid, bytes): (u32, Option<u64>)| Process {
         pid,
         memory: bytes.map(|bytes| Bytes(bytes.min(most))),
-        // The driver model does not tell them apart, so NVIDIA's shows "C+G" too.
+        // Engines do not tell them apart: a job that waits uses none, and games use compute nodes.
         compute: true,
         graphics: true,
     };
@@ -46,7 +46,7 @@ pub fn list(gpu: &Adapter) -> Result<Vec<Process>> {
 /// A process has an instance on every adapter that it has looked at, so only memory makes it a user.
 fn memory_by_counters(gpu: &Adapter) -> Result<BTreeMap<u32, Option<u64>>> {
     let mut counters = vec![Counter::DedicatedUsage];
-    if gpu.is_integrated {
+    if gpu.identity.is_integrated {
         counters.push(Counter::SharedUsage);
     }
     let mut sums = BTreeMap::<u32, u64>::new();
@@ -62,7 +62,7 @@ fn memory_by_counters(gpu: &Adapter) -> Result<BTreeMap<u32, Option<u64>>> {
 }
 
 fn memory_by_threads(gpu: &Adapter) -> Result<BTreeMap<u32, Option<u64>>> {
-    let mut connection = gpu.transport.connect()?;
+    let mut connection = gpu.connect()?;
     let mut memories = BTreeMap::new();
     for (pid, thread) in threads(gpu, &mut *connection)? {
         let mut usage = |is_shared| {
@@ -70,7 +70,7 @@ fn memory_by_threads(gpu: &Adapter) -> Result<BTreeMap<u32, Option<u64>>> {
             connection.ask(query).and_then(|it| reply::group_usage(&it)).optional()
         };
         let mut bytes = usage(false)?;
-        if gpu.is_integrated {
+        if gpu.identity.is_integrated {
             bytes = bytes.zip(usage(true)?).map(|(dedicated, shared)| dedicated + shared);
         }
         // Any monitor has the adapter open for a moment, and holds nothing.
@@ -85,8 +85,7 @@ fn memory_by_threads(gpu: &Adapter) -> Result<BTreeMap<u32, Option<u64>>> {
 /// out, since nothing says which process it is.
 fn threads(gpu: &Adapter, connection: &mut dyn Connection) -> Result<BTreeMap<u32, u32>> {
     let mut threads = BTreeMap::new();
-    for &thread in connection.ask(Query::Threads(gpu.luid))?.as_chunks().0 {
-        let thread = u32::from_le_bytes(thread);
+    for thread in reply::threads(&connection.ask(Query::Threads(gpu.luid))?) {
         if let Some(pid) = connection.ask(Query::ProcessOf(thread)).optional()? {
             threads.insert(reply::u32_at(&pid, 0)?, thread);
         }
@@ -95,7 +94,7 @@ fn threads(gpu: &Adapter, connection: &mut dyn Connection) -> Result<BTreeMap<u3
 }
 
 fn sample(gpu: &Adapter, nodes: &[Node]) -> Result<ProcessTimes> {
-    let mut connection = gpu.transport.connect()?;
+    let mut connection = gpu.connect()?;
     let mut running_times = BTreeMap::new();
     match gpu.transport.host() {
         Host::Windows => {
@@ -143,19 +142,7 @@ fn shares(nodes: &[Node], before: &ProcessTimes, after: &ProcessTimes) -> Vec<Pr
     }
     by_pid.retain(|_, shares| *shares != [Percent::ZERO; 4]);
     let time = time::wall_clock();
-    let mut busy = Vec::new();
-    for (pid, [graphics, encoder, decoder, jpeg]) in by_pid {
-        busy.push(ProcessUtilization {
-            pid,
-            time,
-            graphics,
-            encoder,
-            decoder,
-            jpeg,
-            is_derived: false,
-        });
-    }
-    busy
+    by_pid.into_iter().map(|(pid, shares)| ProcessUtilization::counted(pid, time, shares)).collect()
 }
 
 pub fn utilization(gpu: &Adapter) -> Result<Vec<ProcessUtilization>> {

@@ -15,18 +15,24 @@ pub enum Query {
     Info(Luid, Info),
     /// A `D3DKMT_QUERYSTATISTICS_RESULT`.
     Statistics(Luid, Statistic),
+    /// An empty reply, once the adapter is powered up.
+    Wake(Luid),
     /// WSL2: the 32-bit id of the thread that first opened `/dev/dxg`, for each user of the adapter.
     Threads(Luid),
     /// WSL2: the 32-bit pid of a thread's process.
     ProcessOf(u32),
+    /// WSL2: the text of the file in which a user gives HIP more PCI ids.
+    AddedIds,
     /// Windows: a row of [`COUNTER_ROW`] bytes for each instance of a performance counter.
     Counter(Counter),
     /// Windows: a property of the GPU at this address, or of the bridge so many levels above it.
     Device(PciAddress, u32, Property),
+    /// Windows: a `MEMORYSTATUSEX`.
+    SystemMemory,
     /// Windows: an empty reply if a vendor's library is there. This does not start it.
     IsInstalled(VendorLibrary),
-    /// Windows: ADL's `ADLPMLogDataOutput`.
-    PmLog(PciAddress),
+    /// Windows: a reading of AMD's Display Library.
+    Adl(PciAddress, Adl),
     /// Windows: a reading of Level Zero's Sysman.
     Sysman(PciAddress, Sysman),
 }
@@ -73,8 +79,16 @@ pub enum Statistic {
     Adapter,
     Segment(u32),
     Node(u32),
-    ThreadNode { thread: u32, node: u32 },
-    ThreadMemory { thread: u32, is_shared: bool },
+    ThreadNode {
+        thread: u32,
+        node: u32,
+    },
+    ThreadMemory {
+        thread: u32,
+        is_shared: bool,
+    },
+    /// The system's memory that the adapter holds, in all its segments.
+    SharedUsage,
 }
 
 impl Statistic {
@@ -86,6 +100,7 @@ impl Statistic {
             Self::Node(node) => (5, 0, node),
             Self::ThreadNode { thread, node } => (6, thread, node),
             Self::ThreadMemory { thread, is_shared } => (9, thread, is_shared.into()),
+            Self::SharedUsage => (17, 0, 1 << 16),
         }
     }
 }
@@ -119,6 +134,7 @@ impl Property {
     pub const BUS_NUMBER: Self = Self(Self::DEVICE, 23);
     pub const ADDRESS: Self = Self(Self::DEVICE, 30);
     pub const POWER_DATA: Self = Self(Self::DEVICE, 32);
+    pub const CHILDREN: Self = Self(0x4340a6c5_93fa_4706_972c_7b648008a5a7, 9);
     /// A link's generation and width.
     pub const CURRENT_LINK: [Self; 2] = [Self(Self::PCI_DEVICE, 9), Self(Self::PCI_DEVICE, 10)];
     pub const MAX_LINK: [Self; 2] = [Self(Self::PCI_DEVICE, 11), Self(Self::PCI_DEVICE, 12)];
@@ -137,6 +153,22 @@ impl VendorLibrary {
             Self::LevelZero => "ze_loader.dll",
         }
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Adl {
+    /// `ADLPMLogData`, as far as its values go, from a log that is sampling.
+    SampledLog,
+    /// `ADLPMLogDataOutput`, from the deprecated call that needs no log.
+    LogSnapshot,
+    /// Overdrive's `ADLPMActivity`.
+    Activity,
+    /// Overdrive's `ADLFanSpeedValue`, for this `iSpeedType`.
+    Fan(u32),
+    /// Overdrive's power, as a word.
+    Power,
+    /// Overdrive's temperature of this `ADLODNTemperatureType`, as a word.
+    Temperature(u32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -164,14 +196,24 @@ impl fmt::Display for Query {
                 let (kind, thread, index) = statistic.request();
                 write!(f, "statistics {luid:x} {kind} {thread} {index}")
             }
+            Self::Wake(Luid(luid)) => write!(f, "wake {luid:x}"),
             Self::Threads(Luid(luid)) => write!(f, "threads {luid:x}"),
             Self::ProcessOf(thread) => write!(f, "process {thread}"),
+            Self::AddedIds => write!(f, "added ids"),
             Self::Counter(counter) => write!(f, "counter {}", counter.path()),
             Self::Device(address, level, Property(guid, number)) => {
                 write!(f, "device {address} {level} {guid:032x} {number}")
             }
             Self::IsInstalled(library) => write!(f, "installed {}", library.file()),
-            Self::PmLog(address) => write!(f, "pmlog {address}"),
+            Self::SystemMemory => write!(f, "memory"),
+            Self::Adl(address, Adl::SampledLog) => write!(f, "pmlog {address} sampled"),
+            Self::Adl(address, Adl::LogSnapshot) => write!(f, "pmlog {address}"),
+            Self::Adl(address, Adl::Activity) => write!(f, "overdrive {address} activity"),
+            Self::Adl(address, Adl::Fan(unit)) => write!(f, "overdrive {address} fan {unit}"),
+            Self::Adl(address, Adl::Power) => write!(f, "overdrive {address} power"),
+            Self::Adl(address, Adl::Temperature(sensor)) => {
+                write!(f, "overdrive {address} temperature {sensor}")
+            }
             Self::Sysman(address, Sysman::Energy) => write!(f, "sysman {address} energy"),
             Self::Sysman(address, Sysman::PowerLimit) => write!(f, "sysman {address} limit"),
             Self::Sysman(address, Sysman::Temperature(sensor)) => {

@@ -1,7 +1,11 @@
-//! The layouts of the replies, from Microsoft's `d3dkmthk.h`. A reply may be short, or all zeros.
+//! The layouts of the replies, from Microsoft's `d3dkmthk.h` and AMD's `adl_structures.h`. A reply
+//! may be short, or all zeros.
 
 use super::query::{COUNTER_ROW, Luid};
-use crate::gpu::{Error, PciAddress, PciInfo, Result};
+use crate::{
+    gpu::{Error, PciAddress, PciInfo, Result},
+    util::text,
+};
 
 /// No adapter has more segments or nodes than this.
 const MOST_PARTS: u32 = 64;
@@ -24,29 +28,43 @@ pub fn nonzero<T: Default + PartialEq>(value: T) -> Result<T> {
     if value == T::default() { Err(Error::NotSupported) } else { Ok(value) }
 }
 
+fn units(reply: &[u8]) -> Vec<u16> {
+    reply.as_chunks().0.iter().map(|&unit| u16::from_le_bytes(unit)).collect()
+}
+
 /// The text in an array of `length` UTF-16 units.
 pub fn text_at(reply: &[u8], offset: usize, length: usize) -> String {
-    let units = reply.get(offset..).unwrap_or_default().as_chunks().0.iter().take(length);
-    let units: Vec<u16> = units.map(|&unit| u16::from_le_bytes(unit)).collect();
+    let rest = reply.get(offset..).unwrap_or_default();
+    let units = units(rest.get(..2 * length).unwrap_or(rest));
     String::from_utf16_lossy(units.split(|&unit| unit == 0).next().unwrap_or_default())
 }
 
-/// `D3DKMT_ADAPTERINFO`.
-#[derive(Clone, Copy, Debug, Hash)]
-pub struct Listed {
-    pub luid: Luid,
-    pub has_displays: bool,
-}
-
-pub fn adapters(reply: &[u8]) -> Vec<Listed> {
-    let mut adapters: Vec<Listed> = Vec::new();
+/// The LUID of each `D3DKMT_ADAPTERINFO`.
+pub fn adapters(reply: &[u8]) -> Vec<Luid> {
+    let mut adapters = Vec::new();
     for row in reply.as_chunks::<ADAPTER_ROW>().0 {
         let luid = Luid(u64_at(row, 4).unwrap_or(0));
-        if luid.0 != 0 && adapters.iter().all(|other| other.luid != luid) {
-            adapters.push(Listed { luid, has_displays: u32_at(row, 12) != Ok(0) });
+        if luid.0 != 0 && !adapters.contains(&luid) {
+            adapters.push(luid);
         }
     }
     adapters
+}
+
+pub fn threads(reply: &[u8]) -> Vec<u32> {
+    reply.as_chunks().0.iter().map(|&id| u32::from_le_bytes(id)).collect()
+}
+
+/// The PCI ids in librocdxg's `dids.conf`, whose lines are like `0x73BF,10,3,0`.
+pub fn added_ids(reply: &[u8]) -> Vec<u16> {
+    let file = String::from_utf8_lossy(reply);
+    file.lines().filter_map(|line| text::hex(line.split_once(',')?.0).ok()).collect()
+}
+
+/// The first part of each of a list of devices' ids: `DISPLAY` of `DISPLAY\DEL40F7\5&1A2B&0&UID256`.
+pub fn enumerators(reply: &[u8]) -> Vec<String> {
+    let ids = String::from_utf16_lossy(&units(reply));
+    ids.split('\0').filter_map(|id| Some(id.split_once('\\')?.0.to_owned())).collect()
 }
 
 /// `D3DKMT_ADAPTERTYPE`.
@@ -140,15 +158,27 @@ pub struct Segment {
     pub limit: u64,
     pub resident: u64,
     /// Whether it is system memory that the GPU borrows.
-    pub is_aperture: bool,
+    pub is_borrowed: bool,
 }
 
 pub fn segment(reply: &[u8]) -> Result<Segment> {
     Ok(Segment {
         limit: u64_at(reply, 0)?,
         resident: size(u64_at(reply, 16)?)?,
-        is_aperture: u32_at(reply, 40)? != 0,
+        // `Aperture`, and from WDDM 2.9 on the flag `SystemMemory`.
+        is_borrowed: u32_at(reply, 40)? != 0 || u32_at(reply, 104).unwrap_or(0) & 1 != 0,
     })
+}
+
+/// `AllocatedBytes` of `D3DKMT_QUERYSTATISTICS_MEMORY_USAGE`.
+pub fn allocated(reply: &[u8]) -> Result<u64> {
+    size(u64_at(reply, 0)?)
+}
+
+/// `ullAvailPhys` of `MEMORYSTATUSEX`.
+pub fn available_memory(reply: &[u8]) -> Result<u64> {
+    let (total, available) = (size(u64_at(reply, 8)?)?, u64_at(reply, 16)?);
+    if available <= nonzero(total)? { Ok(available) } else { Err(Error::NotSupported) }
 }
 
 /// `Usage` of `D3DKMT_QUERYSTATISTICS_PROCESS_SEGMENT_GROUP_INFORMATION`.
@@ -230,6 +260,28 @@ pub fn perf_data_caps(reply: &[u8]) -> Result<PerfDataCaps> {
         damage_decidegrees: u32_at(reply, 28)?,
         throttle_decidegrees: u32_at(reply, 32)?,
     })
+}
+
+/// The bytes of an `ADLPMLogData` up to the end of its values, and those of an `ADLPMLogDataOutput`.
+pub const SAMPLED_LOG: usize = 16 + 256 * 8;
+pub const LOG_SNAPSHOT: usize = 4 + 256 * 8;
+
+/// The 256 pairs of words that follow a log's header.
+fn pairs(reply: &[u8], header: usize) -> impl Iterator<Item = (u32, u32)> {
+    let offsets = (header..).step_by(8).take(256);
+    offsets.map_while(|at| u32_at(reply, at).ok().zip(u32_at(reply, at + 4).ok()))
+}
+
+/// Each sensor's id and value. The pairs are just that, and end with the id 0.
+pub fn sampled_log(reply: &[u8]) -> Result<Vec<(u32, u32)>> {
+    nonzero(pairs(reply, 16).take_while(|&(id, _)| id != 0).collect())
+}
+
+/// The same. Here each sensor has its place, and its first word says whether it is there.
+pub fn log_snapshot(reply: &[u8]) -> Result<Vec<(u32, u32)>> {
+    let present =
+        (0..).zip(pairs(reply, 4)).filter(|&(id, (is_there, _))| id != 0 && is_there != 0);
+    nonzero(present.map(|(id, (_, value))| (id, value)).collect())
 }
 
 /// One instance of a GPU performance counter.

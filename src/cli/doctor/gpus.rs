@@ -54,6 +54,12 @@ fn found(gpu: &Device, unlisted: Option<&str>, settings: &Settings) -> Gpu {
         Some(Source::PassThrough) => "its vendor's library".into(),
         source => file_with(&name, &files).unwrap_or_else(|| match source {
             Some(Source::Library) => "its vendor's library".into(),
+            // A name that is made of the PCI id is ours.
+            Some(Source::Files)
+                if gpu.identity().driver_model.is_some() && !name.contains(" 0x") =>
+            {
+                "its driver".into()
+            }
             _ => "omnivml's built-in tables".into(),
         }),
     };

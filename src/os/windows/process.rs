@@ -6,6 +6,7 @@ use std::{
     os::windows::io::{AsRawHandle, FromRawHandle, OwnedHandle},
 };
 
+use windows_sys::Win32::Globalization::{CP_UTF8, GetACP};
 use windows_sys::Win32::System::{
     Power::{GetSystemPowerStatus, SYSTEM_POWER_STATUS},
     Threading::{
@@ -53,7 +54,20 @@ pub fn name_of(pid: u32) -> Option<io::Result<String>> {
         };
         if is_read == 0 { 0 } else { length }
     });
-    Some(path.map(|path| path.to_string_lossy().into_owned()).ok_or(io::ErrorKind::NotFound.into()))
+    Some(
+        path.map(|path| for_any_reader(&path.to_string_lossy()))
+            .ok_or(io::ErrorKind::NotFound.into()),
+    )
+}
+
+/// NVML's header promises the ANSI code page, and NVIDIA's pynvml decodes UTF-8. Either kind of
+/// reader fails on the other's bytes, so a letter that the two spell differently becomes `?`.
+fn for_any_reader(path: &str) -> String {
+    // SAFETY: the call takes no argument.
+    if unsafe { GetACP() } == CP_UTF8 {
+        return path.into();
+    }
+    path.replace(|letter: char| !letter.is_ascii(), "?")
 }
 
 pub fn is_on_battery() -> Option<bool> {

@@ -291,23 +291,31 @@ impl SleepRules {
             self.gpu.identity().pci.address
         );
         // A failure is no reason to stop: on many kernels the reads wake the GPU themselves.
-        if self.gpu.wake() == Err(Error::Exhausted) {
+        let woken = self.gpu.wake();
+        if woken == Err(Error::Exhausted) {
             return;
         }
-        self.refresh_all();
+        // There is no second wake, so a sensor that is not ready yet is waited for.
+        let deadline = time::now() + PATIENCE;
+        while !self.refresh_all() && woken.is_ok() && time::now() < deadline {
+            time::sleep(RETRY_PAUSE);
+        }
         // Only now, so that a thread that asks meanwhile reads too and does not go without.
         self.state.lock().woken_at = Some(time::now());
     }
 
-    /// Reads all that a sleeping GPU gives as last read.
-    fn refresh_all(&self) {
+    /// Reads all that a sleeping GPU gives as last read, and says whether no sensor was busy.
+    fn refresh_all(&self) -> bool {
+        let mut is_complete = true;
         for reading in Reading::all(self.gpu.fan_count().unwrap_or(0)) {
             if self.gpu.cost(reading).wakes() && reading.value_asleep().is_none() {
                 let take = || window::in_background(|| reading.take(&*self.gpu));
                 let (result, met_fault) = noting_faults(take);
                 self.state.lock().store(reading, &result, met_fault);
+                is_complete &= result != Err(Error::Unavailable);
             }
         }
+        is_complete
     }
 
     /// Runs a setter on a GPU that is awake. One that is waking or being reset is waited for.

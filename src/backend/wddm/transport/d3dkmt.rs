@@ -21,6 +21,8 @@ pub enum Call {
     CloseAdapter,
     QueryAdapterInfo,
     QueryStatistics,
+    CreateDevice,
+    DestroyDevice,
 }
 
 pub trait Kernel {
@@ -64,6 +66,15 @@ struct QueryStatistics {
     index: u32,
 }
 
+#[repr(C)]
+struct CreateDevice {
+    adapter: u64,
+    flags: u32,
+    device: u32,
+    /// Buffers and their sizes, which only drivers for Direct3D 10 use.
+    unused: [usize; 6],
+}
+
 /// Room for a structure, aligned for any of them.
 #[repr(C, align(8))]
 struct Buffer<const N: usize>([u8; N]);
@@ -84,6 +95,7 @@ impl<K: Kernel> Adapters<K> {
             Query::Adapters => self.enumerate(),
             Query::Info(luid, info) => self.info(luid, info),
             Query::Statistics(luid, statistic) => self.statistics(luid, statistic),
+            Query::Wake(luid) => self.wake(luid),
             _ => Err(Error::NotSupported),
         }
     }
@@ -124,6 +136,18 @@ impl<K: Kernel> Adapters<K> {
         // SAFETY: `data` has `size` bytes, and none of these structures holds an address.
         unsafe { self.kernel.call(Call::QueryAdapterInfo, &mut query) }?;
         Ok(data.to_vec())
+    }
+
+    /// Windows powers an adapter up to make a device on it.
+    fn wake(&mut self, luid: Luid) -> Result<Vec<u8>> {
+        let adapter = self.handle(luid)?.into();
+        let mut create = CreateDevice { adapter, flags: 0, device: 0, unused: [0; 6] };
+        // SAFETY: those are the calls' structures; the second's is a handle.
+        unsafe {
+            self.kernel.call(Call::CreateDevice, &mut create)?;
+            self.kernel.call(Call::DestroyDevice, &mut create.device)?;
+        }
+        Ok(Vec::new())
     }
 
     fn statistics(&self, luid: Luid, statistic: Statistic) -> Result<Vec<u8>> {

@@ -1,4 +1,4 @@
-//! Windows's device tree, through `cfgmgr32.dll`. It knows power states and PCI Express links.
+//! Windows's device tree, through `cfgmgr32.dll`. It knows power states, monitors and PCI Express links.
 #![allow(unsafe_code)]
 
 use once_cell::race::OnceBox;
@@ -13,6 +13,7 @@ use crate::{
 const DISPLAY_CLASS: &str = "{4d36e968-e325-11ce-bfc1-08002be10318}";
 /// `CM_GETIDLIST_FILTER_PRESENT` and `CM_GETIDLIST_FILTER_CLASS`.
 const PRESENT_OF_CLASS: u32 = 0x100 | 0x200;
+const CR_NO_SUCH_VALUE: u32 = 0x25;
 
 /// `DEVINST`.
 type Device = u32;
@@ -95,11 +96,14 @@ impl Cfgmgr {
     fn property(&self, device: Device, Property(guid, number): Property) -> Result<Vec<u8>> {
         let tail = (guid as u64).to_be_bytes();
         let key = Key((guid >> 96) as u32, (guid >> 80) as u16, (guid >> 64) as u16, tail, number);
-        let mut value = vec![0; 1024];
+        let mut value = vec![0; 4096];
         let (mut kind, mut size) = (0, value.len() as u32);
         // SAFETY: `value` has `size` bytes.
         let status =
             unsafe { (self.property)(device, &key, &mut kind, value.as_mut_ptr(), &mut size, 0) };
+        if status == CR_NO_SUCH_VALUE {
+            return Ok(Vec::new());
+        }
         check(status)?;
         value.truncate(size as usize);
         Ok(value)

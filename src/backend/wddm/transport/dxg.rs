@@ -9,13 +9,15 @@ use super::{
 };
 use crate::{
     backend::wddm::query::{Luid, Query},
-    gpu::{Error, Result},
+    gpu::{Error, Fallback, Result},
     machine::Dir,
     os::ioctl,
     util::text,
 };
 
 pub const NODE: &str = "dev/dxg";
+/// Where librocdxg installs the file, and where its README mounts it in a container.
+const ADDED_IDS: [&str; 2] = ["opt/rocm/share/rocdxg/dids.conf", "usr/share/rocdxg/dids.conf"];
 const ENUM_PROCESSES: u32 = 0x48;
 /// A list that is too short fails without telling the size.
 const MOST_PROCESSES: usize = 4096;
@@ -51,6 +53,10 @@ impl Connection for Open<'_> {
     fn ask(&mut self, query: Query) -> Result<Vec<u8>> {
         match query {
             Query::Threads(luid) => self.adapters.kernel.threads(luid),
+            Query::AddedIds => {
+                let read = |file| self.root.whole(file, 1 << 16);
+                read(ADDED_IDS[0]).or_try(|| read(ADDED_IDS[1]))
+            }
             Query::ProcessOf(thread) => {
                 let pid: u32 = self.root.parse(&format!("proc/{thread}/status"), |status| {
                     text::number(text::field(status, ':', "Tgid")?)
@@ -93,9 +99,11 @@ impl Kernel for Node {
     unsafe fn call<T>(&self, call: Call, argument: &mut T) -> Result<()> {
         let number = match call {
             Call::OpenAdapterFromLuid => 0x01,
+            Call::CreateDevice => 0x02,
             Call::QueryAdapterInfo => 0x09,
             Call::EnumAdapters2 => 0x14,
             Call::CloseAdapter => 0x15,
+            Call::DestroyDevice => 0x19,
             Call::QueryStatistics => 0x43,
         };
         // SAFETY: by the caller's promise.

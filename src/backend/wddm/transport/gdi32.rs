@@ -8,10 +8,10 @@ use once_cell::race::OnceBox;
 use super::{
     Connection, Host, Transport, adl, counters,
     d3dkmt::{Adapters, Call, Kernel},
-    devices, level_zero, system_library,
+    devices, kernel32, level_zero, system_library,
 };
 use crate::{
-    backend::wddm::query::Query,
+    backend::wddm::query::{Query, VendorLibrary},
     gpu::{Error, Result},
 };
 
@@ -29,6 +29,8 @@ pub struct Gdi32 {
     close_adapter: Function,
     query_info: Function,
     query_statistics: Function,
+    create_device: Function,
+    destroy_device: Function,
 }
 
 impl Gdi32 {
@@ -48,6 +50,8 @@ impl Gdi32 {
             close_adapter: function("D3DKMTCloseAdapter")?,
             query_info: function("D3DKMTQueryAdapterInfo")?,
             query_statistics: function("D3DKMTQueryStatistics")?,
+            create_device: function("D3DKMTCreateDevice")?,
+            destroy_device: function("D3DKMTDestroyDevice")?,
         })
     }
 }
@@ -60,6 +64,8 @@ impl Kernel for Gdi32 {
             Call::CloseAdapter => self.close_adapter,
             Call::QueryAdapterInfo => self.query_info,
             Call::QueryStatistics => self.query_statistics,
+            Call::CreateDevice => self.create_device,
+            Call::DestroyDevice => self.destroy_device,
         };
         // SAFETY: by the caller's promise.
         match unsafe { function(ptr::from_mut(argument).cast()) } {
@@ -88,6 +94,10 @@ impl Connection for Adapters<Gdi32> {
         match query {
             Query::Counter(counter) => counters::read(counter),
             Query::Device(address, level, property) => devices::read(address, level, property),
+            Query::SystemMemory => kernel32::system_memory(),
+            Query::IsInstalled(VendorLibrary::LevelZero) if level_zero::is_left_to_host() => {
+                Err(Error::NotSupported)
+            }
             Query::IsInstalled(library) => {
                 static FOUND: [OnceBox<bool>; 2] = [const { OnceBox::new() }; 2];
                 let look = || Box::new(system_library(library.file()).is_ok());
@@ -97,7 +107,7 @@ impl Connection for Adapters<Gdi32> {
                     Err(Error::NotSupported)
                 }
             }
-            Query::PmLog(address) => adl::pm_log(address),
+            Query::Adl(address, call) => adl::ask(address, call),
             Query::Sysman(address, reading) => level_zero::read(address, reading),
             _ => Adapters::ask(self, query),
         }

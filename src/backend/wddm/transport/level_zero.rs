@@ -1,11 +1,9 @@
-//! Level Zero's Sysman. `zesInit` starts it apart from any Level Zero that the host computes with.
+//! Level Zero's Sysman. `zesInit` starts it apart from the Level Zero that the host computes with.
 #![allow(unsafe_code)]
 
-use std::ptr;
+use std::{env, ptr};
 
-use once_cell::race::OnceBox;
-
-use super::{start_once, system_library};
+use super::{started::Started, system_library};
 use crate::{
     backend::wddm::{
         query::{Sysman, VendorLibrary},
@@ -24,6 +22,8 @@ type Handle = usize;
 /// More than the largest structure that is read, `zes_pci_properties_t`.
 type Output = [u64; 8];
 
+static SYSMAN: Started<LevelZero> = Started::new();
+
 struct LevelZero {
     library: &'static Library,
     devices: Vec<Device>,
@@ -41,8 +41,7 @@ struct Device {
 fn check(status: u32) -> Result<()> {
     match status {
         0 => Ok(()),
-        // D3DKMT tells whether the GPU has gone for good.
-        ZE_RESULT_ERROR_DEVICE_LOST => Err(Error::Unavailable),
+        ZE_RESULT_ERROR_DEVICE_LOST => Err(Error::Lost),
         _ => Err(Error::NotSupported),
     }
 }
@@ -67,23 +66,27 @@ fn handles(list: impl Fn(&mut u32, *mut Handle) -> u32) -> Vec<Handle> {
 }
 
 impl LevelZero {
-    fn start() -> Option<Self> {
-        let library = system_library(VendorLibrary::LevelZero.file()).ok()?;
+    fn start() -> Result<Self> {
+        if is_left_to_host() {
+            return Err(Error::NotSupported);
+        }
+        let library = system_library(VendorLibrary::LevelZero.file())?;
         let mut sysman = Self { library, devices: Vec::new() };
         // SAFETY: the names and types are those of `zes_api.h`, and each handle is the one that its
         // function takes.
         unsafe {
-            let init: unsafe extern "C" fn(u32) -> u32 = library.function("zesInit")?;
+            let init: unsafe extern "C" fn(u32) -> u32 =
+                library.function("zesInit").ok_or(Error::NotSupported)?;
             let drivers: unsafe extern "C" fn(*mut u32, *mut Handle) -> u32 =
-                library.function("zesDriverGet")?;
-            check(init(0)).ok()?;
+                library.function("zesDriverGet").ok_or(Error::NotSupported)?;
+            check(init(0))?;
             for driver in handles(|count, list| drivers(count, list)) {
                 for device in sysman.children("zesDeviceGet", driver) {
                     sysman.devices.extend(sysman.describe(device));
                 }
             }
         }
-        Some(sysman)
+        if sysman.devices.is_empty() { Err(Error::NotSupported) } else { Ok(sysman) }
     }
 
     /// # Safety
@@ -166,10 +169,21 @@ impl LevelZero {
     }
 }
 
+/// Whether the process asks for the older Sysman, which `zeInit` starts. A process can have only one
+/// kind (compute-runtime's `SYSMAN.md`), and `zesInit` would take that one away.
+pub fn is_left_to_host() -> bool {
+    env::var("ZES_ENABLE_SYSMAN")
+        .is_ok_and(|value| value.trim().parse().is_ok_and(|on: i64| on != 0))
+}
+
 pub fn read(address: PciAddress, reading: Sysman) -> Result<Vec<u8>> {
-    static SYSMAN: OnceBox<Option<LevelZero>> = OnceBox::new();
-    let sysman = start_once(&SYSMAN, LevelZero::start)?;
     let address = [address.bus, address.device, address.function].map(u32::from);
-    let device = sysman.devices.iter().find(|device| device.address == address);
-    sysman.read(device.ok_or(Error::NotSupported)?, reading)
+    SYSMAN.with(LevelZero::start, |sysman| {
+        let device = sysman.devices.iter().find(|device| device.address == address);
+        sysman.read(device.ok_or(Error::NotSupported)?, reading)
+    })
+}
+
+pub fn release() {
+    SYSMAN.reset();
 }

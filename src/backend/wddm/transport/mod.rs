@@ -6,12 +6,12 @@ mod d3dkmt;
 mod devices;
 mod dxg;
 mod gdi32;
+mod kernel32;
 mod level_zero;
 pub mod replay;
+mod started;
 
 use std::{sync::Arc, time::Instant};
-
-use once_cell::race::OnceBox;
 
 use super::query::Query;
 use crate::{
@@ -22,6 +22,7 @@ use crate::{
 };
 
 pub use dxg::NODE;
+pub use level_zero::is_left_to_host;
 
 /// The system that the replies come from, which need not be the one that we run on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,28 +60,27 @@ pub fn open(root: &Dir) -> Result<Option<Arc<dyn Transport>>> {
     Ok(if root.has(NODE) { Some(Arc::new(dxg::Dxg(root.clone()))) } else { None })
 }
 
+/// Stops what runs in the vendors' libraries. They are started again when they are next needed.
+pub fn release() {
+    adl::release();
+    level_zero::release();
+}
+
 /// A DLL from System32. It is never unloaded, since its threads and our pointers into it live on.
 #[allow(unsafe_code)]
-fn system_library(name: &str) -> Result<&'static Library> {
+fn system_library(name: &'static str) -> Result<&'static Library> {
+    static LOADED: ForkLocal<Vec<(&str, &Library)>> = ForkLocal::new();
+    if let Some((_, library)) = LOADED.lock().iter().find(|(loaded, _)| *loaded == name) {
+        return Ok(library);
+    }
     // SAFETY: only an administrator can put a file there, and these are meant for any process.
     let library = unsafe { Library::open_system(name) }.map_err(|_| Error::NotSupported)?;
-    Ok(Box::leak(Box::new(library)))
+    let library = Box::leak(Box::new(library));
+    LOADED.lock().push((name, library));
+    Ok(library)
 }
 
 /// A text as Windows takes it.
 fn wide(text: &str) -> Vec<u16> {
     text.encode_utf16().chain([0]).collect()
-}
-
-/// A vendor's library, which is started by one thread however many ask at once.
-fn start_once<T>(started: &OnceBox<Option<T>>, start: fn() -> Option<T>) -> Result<&T> {
-    static TURN: ForkLocal<()> = ForkLocal::new();
-    let library = match started.get() {
-        Some(library) => library,
-        None => {
-            let _turn = TURN.lock_or_give_up().ok_or(Error::Unavailable)?;
-            started.get_or_init(|| Box::new(start()))
-        }
-    };
-    library.as_ref().ok_or(Error::NotSupported)
 }

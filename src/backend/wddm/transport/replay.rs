@@ -12,7 +12,7 @@ use std::{
 use super::{Connection, Host, Transport};
 use crate::{
     backend::wddm::{
-        query::{COUNTER_ROW, Counter, Query, Statistic, Sysman},
+        query::{Adl, COUNTER_ROW, Counter, Query, Statistic, Sysman},
         reply,
     },
     gpu::{Error, Result},
@@ -90,7 +90,15 @@ struct Playing<'a> {
 
 impl Connection for Playing<'_> {
     fn ask(&mut self, query: Query) -> Result<Vec<u8>> {
-        let moments = self.replay.replies.get(&query.to_string()).ok_or(Error::NotSupported)?;
+        let Some(moments) = self.replay.replies.get(&query.to_string()) else {
+            let Query::Adl(address, Adl::SampledLog) = query else {
+                return Err(Error::NotSupported);
+            };
+            // Earlier releases recorded only snapshots.
+            let sensors = reply::log_snapshot(&self.ask(Query::Adl(address, Adl::LogSnapshot))?)?;
+            let words = [0; 4].into_iter().chain(sensors.into_iter().flat_map(<[u32; 2]>::from));
+            return Ok(words.flat_map(u32::to_le_bytes).collect());
+        };
         let (first, last) = (&moments[0], &moments[moments.len() - 1]);
         let mut reply = last.reply.clone()?;
         let earlier = match &first.reply {

@@ -147,6 +147,16 @@ fn a_monitor_wakes_a_gpu_once_follows_its_work_and_lets_it_sleep_again() {
 }
 
 #[test]
+fn the_one_wake_waits_for_a_sensor_that_is_not_ready() {
+    let (rules, hardware) = start();
+    hardware.lock().unwrap().reset_ends = Some(time::now() + Duration::from_secs(1));
+    assert_eq!(rules.temperature(Sensor::Gpu).map(Celsius::degrees), Ok(40));
+    time::sleep(DELAY * 2);
+    assert_eq!(rules.temperature(Sensor::Gpu).map(Celsius::degrees), Ok(40));
+    assert_eq!(hardware.lock().unwrap().wakes, 1);
+}
+
+#[test]
 fn work_on_an_idle_gpu_shows_at_once() {
     let (rules, hardware) = start();
     monitor(&rules, 3);
