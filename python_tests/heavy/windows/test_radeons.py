@@ -11,12 +11,12 @@ HOT_SPOT = 1  # NVML_TEMPERATURE_GPU_MAX
 POWER = "DeviceGetPowerUsage(gpu('XTX'))"
 
 
-def jumping_xtx(**changes):
-    return replace(wddm.rx_7900_xtx(), query_jumps=True, **changes)
+def xtx(**changes):
+    return replace(wddm.rx_7900_xtx(), **changes)
 
 
 def test_every_generation_gives_what_amds_overlay_shows(windows):
-    cards = [jumping_xtx(), *wddm.generations(), wddm.strix_halo(), wddm.integrated_radeon()]
+    cards = [xtx(), *wddm.generations(), wddm.strix_halo(), wddm.integrated_radeon()]
     windows.show(cards)
     fields = "pci.bus,power.draw,temperature.gpu,temperature.memory,clocks.sm,clocks.mem,fan.speed"
     arguments = (f"--query-gpu={fields}", "--format=csv,noheader,nounits")
@@ -42,7 +42,7 @@ def test_every_generation_gives_what_amds_overlay_shows(windows):
 
 def test_an_rx_7000_is_steady_from_the_first_reading(windows):
     """The driver's log is empty for its first second, and the deprecated query jumps."""
-    windows.show([jumping_xtx(log_milliseconds=1000)])
+    windows.show([xtx(log_milliseconds=1000)])
     nvml = windows.start()
     for name in ("Name", "MemoryInfo", "ComputeRunningProcesses"):
         nvml.get(name)
@@ -59,9 +59,9 @@ def test_an_rx_7000_is_steady_from_the_first_reading(windows):
 
 
 def test_what_adl_cannot_tell_is_not_made_up(windows):
-    no_log = jumping_xtx(adl_calls={"query"})
+    no_log = xtx(adl_calls={"query"})
     # As on one Strix Halo and one RX 5700 XT.
-    refusing = replace(wddm.rx_7900_xtx(), luid=1, bus=4, name="Refusing", refusing_rows=3)
+    refusing = xtx(luid=1, bus=4, name="Refusing", refusing_rows=3)
     windows.show([no_log, refusing])
     nvml = windows.start()
     for _ in range(4):
@@ -89,7 +89,7 @@ def test_where_a_generations_own_source_fails_another_serves(windows):
 
 def test_rows_that_refuse_a_busy_start_a_reset_and_a_new_driver(windows):
     polaris = replace(wddm.generations()[0], refusing_rows=1)
-    windows.show([jumping_xtx(refusing_rows=2, library_busy=True), polaris])
+    windows.show([xtx(refusing_rows=2, library_busy=True), polaris])
     nvml = windows.start()
     assert nvml(POWER) == NONE
     windows.change(0, library_busy=False)
@@ -126,7 +126,7 @@ own_log = (ctypes.c_uint * 6).from_address(started[0])
 
 
 def test_our_log_ends_with_the_questions_and_anothers_goes_on(windows):
-    windows.show([jumping_xtx()])
+    windows.show([xtx()])
     nvml = windows.start()
     nvml(f"exec({OWN_LOG!r}, globals())")
     theirs = ["device 0", "log 0"]

@@ -91,6 +91,7 @@ def rx_7900_xtx() -> Adapter:
             "ASIC_POWER": 0,
             "BOARD_POWER": 238,
         },
+        query_jumps=True,
     )
 
 
