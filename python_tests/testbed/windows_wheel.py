@@ -27,7 +27,7 @@ def build_tools() -> Path:
 
 
 def eventually(look: Callable[[], object], expected: object) -> None:
-    """A GPU's load is a rate, which is right unless the scheduler held up one of its samples."""
+    """A GPU's load is a rate, which is far off if the scheduler holds up one of its samples."""
     for _ in range(10):
         if (seen := look()) == expected:
             return

@@ -165,8 +165,8 @@ def test_without_cuda_only_the_users_code_is_answered(ask, radeons, packages, zl
         "import torch, unlisted\n" + "print(unlisted.monitor(), torch.monitor(), monitor())\n" * 2
     )
     variables = {**radeons, "OMNIVML_GPUS": "", "PYTHONPATH": packages}
-    assert ask(script, **variables) == [NONE, NONE, "2"] * 2
-    assert ask(script, **variables, WINEPATH=zluda) == ["2"] * 6
+    assert ask(script, **variables) == [NONE, NONE, "1"] * 2
+    assert ask(script, **variables, WINEPATH=zluda) == ["1"] * 6
 
 
 def test_py3nvml_and_cuda_pathfinder_which_search_by_themselves(ask):
@@ -200,8 +200,8 @@ def test_the_lasting_switch_ends_with_the_wheel(wine, radeons, packages):
     script, smi = "import unlisted; print(unlisted.monitor())", mine.root / "Scripts/nvidia-smi.exe"
 
     wine.run(mine.root / "Scripts/omnivml.exe", "enable", "unlisted", "nvidia-smi")
-    assert mine.words(script, **radeons) == ["2"]
-    assert wine.run(smi, "-L", env=radeons).stdout.count("UUID") == 2
+    assert mine.words(script, **radeons) == ["1"]
+    assert wine.run(smi, "-L", env=radeons).stdout.count("UUID") == 1
     mine.pip("uninstall", "--yes", "omnivml")
     assert mine.words(script, **radeons) == [NONE]
     assert not smi.exists()

@@ -89,7 +89,8 @@ def test_a_process_is_named_by_its_programs_path(wine, nvml, tmp_path):
         print(n.nvmlSystemGetProcessName(child.pid))
         child.communicate()
     """
-    assert nvml(script) == windows_path(program) + "\n"
+    # NVIDIA's readers decode either UTF-8 or the ANSI code page, which here agree only on ASCII.
+    assert nvml(script) == windows_path(tmp_path / "?? ??/train.exe") + "\n"
 
 
 def test_affinity_is_that_of_the_process_and_binds_the_thread(nvml):

@@ -1,4 +1,4 @@
-"""nvidia-smi.exe, and omnivml.exe's `run`, `env`, `gpus` and `doctor`."""
+"""nvidia-smi.exe, and omnivml.exe's `run`, `selftest`, `env`, `gpus` and `doctor`."""
 
 import json
 import shutil
@@ -81,18 +81,19 @@ def test_run_passes_on_the_whole_status(wine):
     assert wine.python(script, OMNIVML) == "70000\n127\n"
 
 
-def test_killing_run_kills_its_command(wine):
+@pytest.mark.parametrize("verb", ["run", "selftest"])
+def test_killing_omnivml_kills_its_command(wine, radeons, verb):
     script = """
         import subprocess, sys
-        waits = "import time; time.sleep(1); print(flush=True); time.sleep(200)"
-        command = [sys.argv[1], "run", "--", sys.executable, "-c", waits]
-        run = subprocess.Popen(command, stdout=subprocess.PIPE)
-        run.stdout.readline()
+        waits = "import time; time.sleep(1); print('waiting', flush=True); time.sleep(200)"
+        command = [*sys.argv[1:], "--", sys.executable, "-c", waits]
+        run = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        print(next(line for line in run.stdout if line.startswith(b"waiting")).decode().strip())
         run.kill()
         # The pipe ends only when the command does.
-        print(run.communicate(timeout=100)[0])
+        run.communicate(timeout=100)
     """
-    assert wine.python(script, OMNIVML) == "b''\n"
+    assert wine.python(script, OMNIVML, verb, env=radeons) == "waiting\n"
 
 
 def test_env_for_powershell_is_ascii_and_literal(wine, tmp_path):

@@ -1,16 +1,20 @@
-/* Stands in for HIP on the machine of `wddm.radeons`, in the order of its published hipInfo. On Windows,
- * HIP_VISIBLE_DEVICES hides GPUs but never reorders them. This knows only lists of single digits. */
+/* Stands in for HIP on the machine of `wddm.radeons`. Only some builds have the integrated GPU, which then
+ * comes first: WITH_INTEGRATED=1 chooses such a one. HIP_VISIBLE_DEVICES may name one GPU. */
 #include <windows.h>
 
 static int list(const char **visible) {
-    static const char *const names[] = {"AMD Radeon(TM) Graphics", "AMD Radeon RX 7900 XTX"};
-    char mask[16] = "0,1";
+    char mask[2] = "";
     GetEnvironmentVariableA("HIP_VISIBLE_DEVICES", mask, sizeof mask);
     int count = 0;
-    for (int i = 0; i < 2; i++)
-        if (strchr(mask, '0' + i))
-            visible[count++] = names[i];
-    return count;
+    if (getenv("WITH_INTEGRATED"))
+        visible[count++] = "AMD Radeon(TM) Graphics";
+    visible[count++] = "AMD Radeon RX 7900 XTX";
+    if (!*mask)
+        return count;
+    if (atoi(mask) >= count)
+        return 0;
+    visible[0] = visible[atoi(mask)];
+    return 1;
 }
 
 int hipGetDeviceCount(int *count) {

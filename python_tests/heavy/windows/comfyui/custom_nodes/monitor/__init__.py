@@ -1,0 +1,3 @@
+from .gpus import watch
+
+shown = watch()
