@@ -110,6 +110,10 @@ impl Gpu for Layered {
         self.first.nvml_index().or(self.second.nvml_index())
     }
 
+    fn has_held_clocks(&self) -> bool {
+        self.first.has_held_clocks() || self.second.has_held_clocks()
+    }
+
     fn is_nvml(&self) -> bool {
         self.first.is_nvml() && self.second.is_nvml()
     }

@@ -108,6 +108,12 @@ pub(crate) trait Gpu: Send + Sync {
         None
     }
 
+    /// Whether a setting, anyone's, may keep the clocks from following the load. It is asked of a
+    /// GPU that is awake.
+    fn has_held_clocks(&self) -> bool {
+        false
+    }
+
     /// Whether the GPU has gone. It is asked when a reading finds nothing to read.
     fn is_lost(&self) -> bool {
         false

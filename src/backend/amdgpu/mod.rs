@@ -225,6 +225,10 @@ impl Gpu for AmdGpu {
         Some((500, self.rated_clock(Clock::Graphics).ok()?.megahertz()))
     }
 
+    fn has_held_clocks(&self) -> bool {
+        self.dir().text(control::LEVEL).is_ok_and(|level| level != "auto")
+    }
+
     fn autosuspend_delay(&self) -> Option<Duration> {
         self.card.autosuspend_delay(AUTOSUSPEND_DELAY)
     }

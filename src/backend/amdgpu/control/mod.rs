@@ -18,7 +18,7 @@ use crate::{
 };
 
 /// The performance level: one mode for all clocks, such as `auto`, `high` or `manual`.
-const LEVEL: &str = "power_dpm_force_performance_level";
+pub(super) const LEVEL: &str = "power_dpm_force_performance_level";
 /// `auto` lets the card sleep, and `on` does not.
 const SLEEP: &str = "power/control";
 
