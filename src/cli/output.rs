@@ -1,6 +1,7 @@
 //! Where results go: the standard streams, and files that are never seen half written.
 
 use std::{
+    ffi::OsStr,
     fmt::Display,
     fs::{self, File},
     io::{self, Write},
@@ -69,19 +70,47 @@ pub fn check_replaceable(path: &Path, what: &str, is_ours: fn(File) -> bool) -> 
 /// written through.
 pub fn save(path: &Path, bytes: &[u8], what: &str, is_ours: fn(File) -> bool) -> Outcome {
     check_replaceable(path, what, is_ours)?;
-    if path.symlink_metadata().is_ok_and(|present| !present.is_file()) {
+    if is_written_through(path) {
         return fs::write(path, bytes).context("write", path);
     }
     replace(path, bytes).context("write", path)
 }
 
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+/// Fails as [`save`] would for want of a folder that takes a new file, and leaves nothing behind.
+pub fn check_writable(path: &Path) -> Outcome {
+    if path.is_dir() {
+        return Err(io::ErrorKind::IsADirectory.into()).context("write", path);
+    }
+    if is_written_through(path) {
+        return Ok(());
+    }
+    let try_draft = |(folder, _): (Folder, _)| {
+        folder.remove(draft_name())?;
+        folder.create_file(draft_name(), 0o600)?;
+        folder.remove(draft_name())
+    };
+    folder_and_name(path).and_then(try_draft).context("write", path)
+}
+
+fn is_written_through(path: &Path) -> bool {
+    path.symlink_metadata().is_ok_and(|present| !present.is_file())
+}
+
+fn draft_name() -> String {
+    format!(".omnivml-{}", std::process::id())
+}
+
+fn folder_and_name(path: &Path) -> io::Result<(Folder, &OsStr)> {
     let name = path.file_name().ok_or(io::ErrorKind::InvalidFilename)?;
     // `file_name` passes over a final slash, by which the user has named a folder.
     if !path.as_os_str().as_encoded_bytes().ends_with(name.as_encoded_bytes()) {
         return Err(io::ErrorKind::NotADirectory.into());
     }
-    let folder = Folder::open(&path.with_file_name("."))?;
+    Ok((Folder::open(&path.with_file_name("."))?, name))
+}
+
+fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let (folder, name) = folder_and_name(path)?;
     let mode = match folder.entry(name)? {
         // Another user must not choose who may read or change a file of ours.
         Some(present) if present.kind.is_file() && present.owner == User::current() => {
@@ -89,6 +118,6 @@ fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
         }
         _ => Mode::LessUmask(0o666),
     };
-    let draft = Draft { folder: &folder, name: &format!(".omnivml-{}", std::process::id()) };
+    let draft = Draft { folder: &folder, name: &draft_name() };
     draft.write(&folder, name, bytes, mode)
 }

@@ -27,7 +27,7 @@ use super::{
     arguments::SelftestOptions,
     capture::{self, Snapshot},
     enumerate, hardware, load_settings, locate_tree,
-    output::{as_json, check_replaceable, print, print_styled, remark, save},
+    output::{as_json, check_replaceable, check_writable, print, print_styled, remark, save},
 };
 use crate::{Device, System, backend::Source, os::names::NVML};
 use beside::Opinion;
@@ -156,7 +156,7 @@ impl Session<'_> {
 pub fn run(options: &SelftestOptions) -> Outcome<ExitCode> {
     if let Some(path) = &options.output {
         // A slip shows now, and not after the test.
-        path.with_file_name(".").metadata().context("write", path)?;
+        check_writable(path)?;
         check_replaceable(path, ARCHIVE, is_archive)?;
     }
     let settings = load_settings()?;

@@ -66,6 +66,8 @@ pub struct Facts {
     /// Whether the readings are those of NVIDIA's library.
     pub is_passed_through: bool,
     pub is_in_pid_namespace: bool,
+    /// Whether a setting may keep its clocks from following the load.
+    pub has_held_clocks: bool,
     pub max_clock: Option<f64>,
     pub power_limit: Option<f64>,
     /// Present if it was asleep when the test began.
@@ -78,6 +80,14 @@ pub struct Sleeper {
     pub delay: Duration,
     /// Whether the library can tell that it is idle, and so lets it fall asleep under a monitor.
     pub has_proof_of_idleness: bool,
+}
+
+impl Sleeper {
+    /// How long after the load it must be asleep. The driver wipes the memory that was freed, and
+    /// the library proves the GPU idle, before the timer starts.
+    pub fn due(self) -> Duration {
+        self.delay + Duration::from_secs(14)
+    }
 }
 
 #[derive(Clone, Default)]

@@ -38,7 +38,7 @@ pub fn render(report: &Report, has_archive: bool) -> String {
     };
     let how = if has_archive { "" } else { "run it with `--output selftest.tar.gz` and " };
     if !report.gpus.is_empty() {
-        lines.push(format!("Please {how}send us the archive, {purpose}."));
+        lines.push(format!("Please {how}attach the archive to an issue, {purpose}."));
     }
     lines.join("\n") + "\n"
 }

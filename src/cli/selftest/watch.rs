@@ -20,6 +20,8 @@ pub const PATIENCE: Duration = Duration::from_secs(30);
 pub const MOMENT: Duration = Duration::from_millis(10);
 const LONGEST_LOAD: Duration = Duration::from_secs(10);
 const LONGEST_AFTER: Duration = Duration::from_secs(15);
+/// The most that a GPU's long autosuspend delay makes of that.
+const LONGEST_SLEEP: Duration = Duration::from_secs(22);
 
 /// A step that fails ends the GPU's test, with the check that says why.
 pub type Step<T = ()> = Result<T, Check>;
@@ -118,13 +120,19 @@ impl<'a, 'b> Watch<'a, 'b> {
             }
             self.take(Phase::Load, 1)?;
         }
+        for Subject { gpu, run, .. } in self.subjects.iter_mut() {
+            run.gpu.has_held_clocks = !gpu.is_asleep() && gpu.has_held_clocks();
+        }
         Ok(())
     }
 
     /// Takes samples until all is as it was. Then it stops reading, and waits for the GPUs that
     /// have yet to fall asleep.
     pub fn after_load(mut self) -> Step {
-        let deadline = Instant::now() + LONGEST_AFTER;
+        let sleepers = self.used().filter_map(|run| run.gpu.sleeper);
+        let limits = sleepers.map(|sleeper| sleeper.due() + Duration::from_secs(2));
+        let deadline =
+            Instant::now() + limits.fold(LONGEST_AFTER, Duration::max).min(LONGEST_SLEEP);
         self.catch_up(Phase::Change)?;
         self.take(Phase::After, 2 * WINDOW)?;
         while Instant::now() < deadline && !self.used().all(judge::has_settled) {

@@ -351,6 +351,11 @@ impl Device {
         self.gpu().autosuspend_delay()
     }
 
+    /// Whether a setting may keep the clocks from following the load. Asking may wake the GPU.
+    pub(crate) fn has_held_clocks(&self) -> bool {
+        self.gpu().has_held_clocks()
+    }
+
     /// Whether an idle GPU can be proven so, which lets it fall asleep under a monitor.
     pub(crate) fn has_proof_of_idleness(&self) -> bool {
         self.gpu().work_count().is_some()

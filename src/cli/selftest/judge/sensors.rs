@@ -61,7 +61,8 @@ impl Sensor {
 
     /// What the level under load can be. Outside that, the unit is wrong.
     fn possible(self, run: &Run) -> RangeInclusive<f64> {
-        let is_driven_hard = run.held.is_some() && !run.gpu.is_integrated;
+        let is_driven_hard =
+            run.held.is_some() && !run.gpu.is_integrated && !run.gpu.has_held_clocks;
         // Some laptops give 0 as their limit.
         match (self, run.gpu.max_clock, run.gpu.power_limit.filter(|&limit| limit > 0.0)) {
             (Self::Load, ..) => 0.0..=100.0,
@@ -138,9 +139,14 @@ impl Sensor {
         let awake = Vec::from_iter(run.samples.iter().filter_map(|sample| self.of_awake(sample)));
         let has_moved = spread(&awake) > 0.0;
         let shares_power = run.gpu.is_integrated || run.gpu.siblings > 0;
-        // Performance modes and `jetson_clocks` hold a clock, but none holds it near the bottom.
+        // Only some drivers tell of a lock. `jetson_clocks` and its like hold a clock well above its lowest.
         let may_be_locked = peak >= run.gpu.max_clock.map_or(300.0, |max| max * 0.3);
         match self {
+            Self::Clock | Self::Power
+                if run.gpu.has_held_clocks && (self == Self::Clock || has_moved) =>
+            {
+                (Verdict::Inconclusive, "a setting holds the clocks, as a power manager's may")
+            }
             Self::Clock if may_be_locked => {
                 (Verdict::Inconclusive, "it may be locked, or have been high already")
             }
@@ -160,6 +166,8 @@ impl Sensor {
             "another program is using the GPU"
         } else if run.held.is_none() && load.is_none_or(|load| load >= IN_USE) {
             "the job's work may go on elsewhere, as in a server"
+        } else if self == Self::Clock && run.gpu.has_held_clocks {
+            "a setting holds the clocks"
         } else if self != Self::Load && run.gpu.is_passed_through {
             "NVIDIA's driver can keep the clocks up for longer than we wait"
         } else if self == Self::Power && (run.gpu.is_integrated || run.gpu.siblings > 0) {

@@ -3,9 +3,6 @@
 use super::{Finding, Verdict};
 use crate::cli::selftest::run::{Phase, Run, spread};
 
-/// The seconds that the library takes to prove a GPU idle, and the driver to suspend it, with room.
-const MARGIN: f64 = 6.0;
-
 /// How many seconds after the load the GPU was seen asleep, while it was still being read.
 pub fn slept_watched(run: &Run) -> Option<f64> {
     let start = run.during(Phase::After).next()?.seconds;
@@ -30,7 +27,7 @@ pub fn check(run: &Run) -> Finding {
             Verdict::Pass,
             "asleep again once it was not read; here a fast monitor keeps it awake".into(),
         )
-    } else if watched < sleeper.delay.as_secs_f64() + MARGIN {
+    } else if watched < sleeper.due().as_secs_f64() {
         (Verdict::Pass, "asleep again; its timer is too long to try that while it is read".into())
     } else if run.has_newcomer() {
         (Verdict::Inconclusive, "it fell asleep late, but another program has used it".into())

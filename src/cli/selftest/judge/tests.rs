@@ -21,7 +21,7 @@ fn healthy() -> Run {
         (Ready, 6, 300.0),
         (Hold, 6, 1324.0),
         (Load, 15, 1324.0),
-        (After, 75, 0.0),
+        (After, 105, 0.0),
     ] {
         let [load, clock, power] =
             if phase == Load { [99.0, 2400.0, 180.0] } else { [2.0, 500.0, 20.0] }.map(Some);
@@ -235,6 +235,9 @@ fn a_light_job_may_leave_the_cores_powered_down_at_most_looks() {
 
 #[test]
 fn a_clock_that_may_be_locked_is_no_failure() {
+    let lowest = healthy().with(|it| it.figures.clock = Some(300.0));
+    assert_eq!(lowest.objections(), [("clock", Fail)]);
+    assert_eq!(lowest.on(|gpu| gpu.has_held_clocks = true).objections(), [("clock", Inconclusive)]);
     assert_eq!(
         healthy().with(|it| it.figures.clock = Some(1300.0)).objections(),
         [("clock", Inconclusive)]
