@@ -231,8 +231,7 @@ impl Gpu for Adapter {
     }
 
     fn work_count(&self) -> Option<u64> {
-        // The scheduler books every process's time.
-        Some(load::sample(self).ok()?.running_times.into_iter().fold(0, u64::wrapping_add))
+        load::work_count(self)
     }
 
     fn memory(&self) -> Result<Memory> {

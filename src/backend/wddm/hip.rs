@@ -112,18 +112,24 @@ impl View {
         Self { built_for, agents, devices, list }
     }
 
-    /// Only some builds have an APU from before RDNA 3, and their users hide it with a variable. So
-    /// the build is taken to be the one in which the variables lead to the cards.
+    /// Only some builds have an APU from before RDNA 3, or a card from before RDNA, and their users
+    /// hide it with a variable. So the build is taken to be the one in which the variables lead to
+    /// the cards that jobs run on.
     fn on_windows(ids: &[u16], addresses: &[PciAddress]) -> Self {
-        let is_card = |gpu: &&usize| !is_apu_id(ids[**gpu]);
-        let mut gpus: Vec<usize> = (0..ids.len()).collect();
-        let with_all = Self::new(gpus.clone(), addresses, Host::Windows);
-        if !gpus.iter().any(|gpu| is_card(&gpu)) {
-            return with_all;
+        let all: Vec<usize> = (0..ids.len()).collect();
+        let generation = |gpu: usize| Generation::of(ids[gpu]);
+        let mut cards = all.clone();
+        cards.retain(|&gpu| !is_apu_id(ids[gpu]));
+        if cards.iter().any(|&gpu| generation(gpu) > Generation::Vega) {
+            cards.retain(|&gpu| generation(gpu) > Generation::Vega);
         }
-        gpus.retain(|gpu| is_card(&gpu) || Generation::of(ids[*gpu]) >= Generation::Rdna3);
-        let without = Self::new(gpus, addresses, Host::Windows);
-        let cards = |view: &Self| view.devices.iter().filter(is_card).count();
+        let mut fewer = all.clone();
+        fewer.retain(|&gpu| {
+            cards.is_empty() || cards.contains(&gpu) || generation(gpu) == Generation::Rdna3
+        });
+        let [with_all, without] =
+            [all, fewer].map(|gpus| Self::new(gpus, addresses, Host::Windows));
+        let cards = |view: &Self| view.devices.iter().filter(|gpu| cards.contains(gpu)).count();
         let leaves_none = without.devices.is_empty() && !with_all.devices.is_empty();
         if leaves_none || cards(&with_all) > cards(&without) { with_all } else { without }
     }

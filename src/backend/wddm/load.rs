@@ -18,8 +18,8 @@ pub type NodeWindow = Window<NodeTimes, Vec<Percent>>;
 #[derive(Clone)]
 pub struct NodeTimes {
     time: Instant,
-    /// By node. Those that count for no engine are not read, and stay 0.
-    pub running_times: Vec<u64>,
+    /// By node. Those that are not wanted are not read, and stay 0.
+    running_times: Vec<u64>,
 }
 
 /// Whether a node's work counts as an engine's.
@@ -34,6 +34,10 @@ pub fn serves(node: Node, engine: Engine) -> bool {
     }
 }
 
+pub fn serves_any(node: Node) -> bool {
+    !matches!(node, Node::Copy | Node::Other)
+}
+
 /// The share of `period` that `ticks` of 100 ns fill. A packet's time is booked when it ends, so it
 /// can be more than all of it.
 pub fn share(ticks: u64, period: Duration) -> Option<Percent> {
@@ -41,17 +45,23 @@ pub fn share(ticks: u64, period: Duration) -> Option<Percent> {
     Percent::of(ticks.min(period), period).ok()
 }
 
-pub fn sample(gpu: &Adapter) -> Result<NodeTimes> {
+fn sample(gpu: &Adapter, is_wanted: fn(Node) -> bool) -> Result<NodeTimes> {
     let nodes = gpu.nodes()?;
     let mut connection = gpu.connect()?;
     let mut running_times = vec![0; nodes.len()];
     for (number, node) in nodes.into_iter().enumerate() {
-        if node != Node::Other {
+        if is_wanted(node) {
             let query = Query::Statistics(gpu.luid, Statistic::Node(number as u32));
             running_times[number] = reply::running_time(&connection.ask(query)?)?;
         }
     }
     Ok(NodeTimes { time: connection.time(), running_times })
+}
+
+/// The time of every process's work. A job that only copies, as while it loads a model, counts too.
+pub fn work_count(gpu: &Adapter) -> Option<u64> {
+    let times = sample(gpu, |node| node != Node::Other).ok()?.running_times;
+    Some(times.into_iter().fold(0, u64::wrapping_add))
 }
 
 /// `None` if a counter has started again, as after a reset.
@@ -70,7 +80,7 @@ pub fn utilization(gpu: &Adapter, engine: Engine) -> Result<Percent> {
     if !nodes.iter().any(|&node| serves(node, needed)) {
         return Err(Error::NotSupported);
     }
-    let loads = nodes.into_iter().zip(gpu.load.rate(|| sample(gpu), shares)?);
+    let loads = nodes.into_iter().zip(gpu.load.rate(|| sample(gpu, serves_any), shares)?);
     let loads = loads.filter(|&(node, _)| serves(node, engine)).map(|(_, load)| load);
     loads.max().ok_or(Error::NotSupported)
 }

@@ -108,7 +108,7 @@ fn sample(gpu: &Adapter, nodes: &[Node]) -> Result<ProcessTimes> {
         Host::Wsl => {
             let threads = threads(gpu, &mut *connection)?;
             for (&pid, &thread) in &threads {
-                for (node, _) in (0..).zip(nodes).filter(|(_, kind)| **kind != Node::Other) {
+                for (node, _) in (0..).zip(nodes).filter(|(_, kind)| load::serves_any(**kind)) {
                     let query = Query::Statistics(gpu.luid, Statistic::ThreadNode { thread, node });
                     // The process may have ended since it was listed.
                     let Some(reply) = connection.ask(query).optional()? else { break };

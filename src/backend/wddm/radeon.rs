@@ -2,9 +2,9 @@
 //!
 //! | Generation | Source | If the driver refuses that |
 //! |---|---|---|
-//! | Polaris | Overdrive's calls | |
-//! | Vega | Overdrive's calls | The sampled log |
-//! | Up to RDNA 2 | The sampled log | A snapshot of the log |
+//! | Polaris | Overdrive's calls | A snapshot of the log |
+//! | Vega | Overdrive's calls | The sampled log, then a snapshot |
+//! | Up to RDNA 2 | The sampled log | A snapshot |
 //! | From RDNA 3 | The sampled log | A snapshot, for temperatures and the fan only |
 //!
 //! There is no power limit: ADL and ADLX give it only as a percentage of a default that they hide.
@@ -57,17 +57,22 @@ impl Radeon {
     fn read(&self, reading: Reading) -> Result<u64> {
         let generation = Generation::of(self.identity().pci.device_id);
         let sampled = || reply::sampled_log(&self.ask(Adl::SampledLog)?);
+        let snapshot = || reply::log_snapshot(&self.ask(Adl::LogSnapshot)?);
         // From RDNA 3 on, a snapshot's power, clocks and loads jump about under a steady load.
-        let is_steady = generation < Generation::Rdna3
-            || !matches!(reading, Reading::Power(_) | Reading::Clock(_) | Reading::Utilization(_));
-        match generation {
-            Generation::Polaris => self.overdrive(reading),
-            Generation::Vega => self.overdrive(reading).or_try(|| self.pick(&sampled()?, reading)),
-            _ if is_steady => {
-                let snapshot = || reply::log_snapshot(&self.ask(Adl::LogSnapshot)?);
-                self.pick(&sampled().or_try(snapshot)?, reading)
-            }
-            _ => self.pick(&sampled()?, reading),
+        let jumps =
+            matches!(reading, Reading::Power(_) | Reading::Clock(_) | Reading::Utilization(_));
+        let from_log = || {
+            let log = match generation {
+                Generation::Polaris => snapshot(),
+                Generation::Rdna3 if jumps => sampled(),
+                _ => sampled().or_try(snapshot),
+            };
+            self.pick(&log?, reading)
+        };
+        if generation <= Generation::Vega {
+            self.overdrive(reading).or_try(from_log)
+        } else {
+            from_log()
         }
     }
 

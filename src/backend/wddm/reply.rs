@@ -203,6 +203,7 @@ pub enum Node {
     /// Both encodes and decodes.
     Codec,
     Jpeg,
+    Copy,
     Other,
 }
 
@@ -216,9 +217,11 @@ pub fn node(reply: &[u8]) -> Result<Node> {
         1 => Node::Render,
         2 => Node::Decoder,
         3 => Node::Encoder,
+        6 => Node::Copy,
+        0 if is_named(&["copy"]) => Node::Copy,
         0 if is_named(&["decode"]) => Node::Decoder,
         0 if is_named(&["encode"]) => Node::Encoder,
-        0 if !is_named(&["video", "copy", "audio", "timer", "security"]) => Node::Compute,
+        0 if !is_named(&["video", "audio", "timer", "security"]) => Node::Compute,
         _ => Node::Other,
     })
 }

@@ -67,13 +67,13 @@ impl Log {
             let support: Support = context.function("ADL2_Adapter_PMLog_Support_Get")?;
             let create: Create = context.function("ADL2_Device_PMLog_Device_Create")?;
             let start: Start = context.function("ADL2_Adapter_PMLog_Start")?;
-            check(create(context.handle, row, &mut device))?;
-            let (context, since) = (context.clone(), time::now());
-            let mut log = Self { context, row, device, address: None, stamp: 0, since };
-            check(support(log.context.handle, row, &mut sensors))?;
+            check(support(context.handle, row, &mut sensors))?;
             // The list ends with a zero.
             nonzero(sensors.ids[0])?;
             sensors.ids[255] = 0;
+            check(create(context.handle, row, &mut device))?;
+            let (context, since) = (context.clone(), time::now());
+            let mut log = Self { context, row, device, address: None, stamp: 0, since };
             (sensors.period, sensors.reserved) = (PERIOD_MILLISECONDS, [0; 15]);
             check(start(log.context.handle, row, &mut sensors, &mut output, device))?;
             log.address = Some(output[0]);

@@ -20,7 +20,7 @@ use crate::{
     backend::wddm::query::Adl,
     gpu::{Error, Fallback, PciAddress, Result},
     os::Descriptors,
-    util::{background::Worker, time, waits},
+    util::{ForkLocal, background::Worker, time, waits},
 };
 
 /// How long a log or the context is kept unused. With a card's own timer after it, this fits in the
@@ -29,8 +29,12 @@ const KEPT_FOR: Duration = Duration::from_secs(10);
 /// How often that is looked at, and how long a stopped log's sample stands.
 const TICK: Duration = Duration::from_secs(1);
 const SAMPLE_POLL: Duration = Duration::from_millis(100);
+/// For how long a card whose log never sampled gets no other, since each is waited for.
+const SILENT_FOR: Duration = Duration::from_secs(300);
 
 static ADL: Started<Session> = Started::new();
+/// When each such card was found silent. It outlasts the context.
+static SILENT: ForkLocal<BTreeMap<PciAddress, Instant>> = ForkLocal::new();
 
 struct Session {
     context: Arc<Context>,
@@ -55,6 +59,9 @@ impl Session {
 
     #[allow(unsafe_code)]
     fn start_log(&mut self, address: PciAddress) -> Result<Card> {
+        if SILENT.lock().get(&address).is_some_and(|&time| time::since(time) < SILENT_FOR) {
+            return Ok(Card::Refused);
+        }
         let log = self.context.on_any_row(address, |row| Log::start(&self.context, row));
         let Some(log) = log.optional()? else { return Ok(Card::Refused) };
         if self.timer.is_none() {
@@ -103,8 +110,11 @@ impl Session {
         *time = time::now();
         match &sample {
             Ok(Some(sample)) if self.timer.is_none() => *card = Card::Stopped(sample.clone()),
-            Err(_) => *card = Card::Refused,
-            Ok(_) => {}
+            Err(Error::NotSupported) => {
+                *card = Card::Refused;
+                SILENT.lock().insert(address, *time);
+            }
+            _ => {}
         }
         sample
     }
@@ -122,4 +132,5 @@ pub fn ask(address: PciAddress, call: Adl) -> Result<Vec<u8>> {
 
 pub fn release() {
     ADL.reset();
+    SILENT.lock().clear();
 }
