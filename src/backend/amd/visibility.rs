@@ -53,7 +53,7 @@ fn only_one_starting(digits: &str, unique_ids: &[Option<u64>]) -> Option<usize> 
 }
 
 /// `(int)strtol(text, &end, 0)` for lower-case text, if that takes all of it.
-fn c_int(text: &str) -> Option<i32> {
+pub fn c_int(text: &str) -> Option<i32> {
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     let (digits, radix) = match unsigned.strip_prefix("0x") {
         Some(digits) => (digits, 16),

@@ -119,6 +119,10 @@ impl Adapter {
         if needs_address && (self.transport.host() == Host::Wsl || !self.identity.is_on_pci) {
             return Err(Error::NotSupported);
         }
+        // A vendor's library would answer for another board that has taken the address.
+        if matches!(query, Query::Adl(..) | Query::Sysman(..)) && self.is_lost() {
+            return Err(Error::Lost);
+        }
         self.connect()?.ask(query)
     }
 

@@ -6,7 +6,7 @@ use std::{
 };
 
 use super::{
-    query::{COUNTER_ROW, Luid, Property, Query},
+    query::{Adl, COUNTER_ROW, Luid, Property, Query},
     reply::{self, ADAPTER_ROW},
     transport::{self, Connection, Host, Transport, replay},
 };
@@ -70,6 +70,10 @@ pub fn record(machine: &Machine) -> Result<Files> {
             }
         }
         adapter.autosuspend_delay();
+        // Only real cards can show whether the top of the power's range is the power limit.
+        if adapter.identity.pci.vendor_id == super::AMD && !adapter.is_asleep()? {
+            let _ = adapter.ask(Query::Adl(adapter.address(), Adl::SensorRanges));
+        }
         for process in adapter.processes().unwrap_or_default() {
             let pid = process.pid;
             files.push((format!("proc/{pid}/cmdline"), format!("process-{pid}\0").into_bytes()));

@@ -161,6 +161,8 @@ pub enum Adl {
     SampledLog,
     /// `ADLPMLogDataOutput`, from the deprecated call that needs no log.
     LogSnapshot,
+    /// `ADLPMLogSensorLimits`. Only a capture asks for it.
+    SensorRanges,
     /// Overdrive's `ADLPMActivity`.
     Activity,
     /// Overdrive's `ADLFanSpeedValue`, for this `iSpeedType`.
@@ -208,6 +210,7 @@ impl fmt::Display for Query {
             Self::SystemMemory => write!(f, "memory"),
             Self::Adl(address, Adl::SampledLog) => write!(f, "pmlog {address} sampled"),
             Self::Adl(address, Adl::LogSnapshot) => write!(f, "pmlog {address}"),
+            Self::Adl(address, Adl::SensorRanges) => write!(f, "pmlog {address} ranges"),
             Self::Adl(address, Adl::Activity) => write!(f, "overdrive {address} activity"),
             Self::Adl(address, Adl::Fan(unit)) => write!(f, "overdrive {address} fan {unit}"),
             Self::Adl(address, Adl::Power) => write!(f, "overdrive {address} power"),

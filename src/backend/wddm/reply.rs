@@ -3,8 +3,8 @@
 
 use super::query::{COUNTER_ROW, Luid};
 use crate::{
+    backend::amd::visibility::c_int,
     gpu::{Error, PciAddress, PciInfo, Result},
-    util::text,
 };
 
 /// No adapter has more segments or nodes than this.
@@ -57,8 +57,8 @@ pub fn threads(reply: &[u8]) -> Vec<u32> {
 
 /// The PCI ids in librocdxg's `dids.conf`, whose lines are like `0x73BF,10,3,0`.
 pub fn added_ids(reply: &[u8]) -> Vec<u16> {
-    let file = String::from_utf8_lossy(reply);
-    file.lines().filter_map(|line| text::hex(line.split_once(',')?.0).ok()).collect()
+    let file = String::from_utf8_lossy(reply).to_ascii_lowercase();
+    file.lines().filter_map(|line| c_int(line.split_once(',')?.0.trim())?.try_into().ok()).collect()
 }
 
 /// The first part of each of a list of devices' ids: `DISPLAY` of `DISPLAY\DEL40F7\5&1A2B&0&UID256`.

@@ -105,6 +105,7 @@ impl Context {
         let (name, kind, size, start): (_, _, usize, &[u32]) = match call {
             Adl::SampledLog => return Err(Error::NotSupported),
             Adl::LogSnapshot => ("ADL2_New_QueryPMLogData_Get", None, reply::LOG_SNAPSHOT, &[]),
+            Adl::SensorRanges => ("ADL2_Adapter_PMLog_SensorLimits_Get", None, 2048, &[]),
             Adl::Activity => ("ADL2_Overdrive5_CurrentActivity_Get", None, 40, &[40]),
             Adl::Fan(unit) => ("ADL2_Overdrive5_FanSpeed_Get", Some(0), 16, &[16, unit]),
             Adl::Power => ("ADL2_Overdrive6_CurrentPower_Get", Some(0), 4, &[]),

@@ -51,7 +51,8 @@ pub struct Log {
     since: Instant,
 }
 
-/// Whether a `FILETIME` is about now, in whichever time zone. A log has been seen to hold garbage.
+/// Whether a stamp is about now. It is a `FILETIME` in local time, and LibreHardwareMonitor has seen
+/// garbage in logs whose stamp is further off.
 fn is_plausible(stamp: u64) -> bool {
     const SECONDS_BEFORE_1970: u64 = 11_644_473_600;
     let now = time::wall_clock().duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
