@@ -9,7 +9,6 @@ import subprocess
 import sys
 import tempfile
 import textwrap
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from testbed import DIST, REPO
+from testbed.processes import wait_until
 from testbed.run import compile_c, run, run_unchecked
 
 SERVER = REPO / "target/debug/serve"
@@ -44,14 +44,15 @@ class Card:
     def start_job(self, load: int) -> None:
         self._ask(f"start {self.slot} {load}")
 
+    def hold(self, size: int) -> None:
+        """Adds an idle process that holds so many bytes."""
+        self._ask(f"use {self.slot} 6000000 {size} 0")
+
     def end_job(self) -> None:
         self._ask(f"end {self.slot}")
 
     def wait_until_asleep(self) -> None:
-        deadline = time.monotonic() + 60
-        while not self.truth()["asleep"]:
-            assert time.monotonic() < deadline, "the GPU is kept awake"
-            time.sleep(0.1)
+        assert wait_until(lambda: self.truth()["asleep"]), "the GPU is kept awake"
 
 
 @dataclass

@@ -2,12 +2,13 @@
 a stand-in for the kernel's ioctls."""
 
 import json
+import re
 import sys
 from pathlib import Path
 
 import pytest
 
-from testbed import DIST, REPO
+from testbed import DIST, REPO, runtime
 from testbed.hip import (
     CUDA,
     HIP,
@@ -199,3 +200,25 @@ def test_a_capture_holds_what_hip_would_say_of_its_files(live, name, tmp_path, m
     assert report["cuda"]["status"] == "answered"
     # Partitions share their UUID in the capture as on the machine.
     assert differences(report) == ["cuda-uuid"] * (name == "mi308x-cpx")
+
+
+def test_hip_has_every_function_that_selftest_needs(tmp_path):
+    """Other tests show that it needs no more than the stand-in has."""
+
+    def functions(library):
+        return set(re.findall(r" T (hip\w+)", run("nm", "--dynamic", library).stdout))
+
+    needed = functions(runtime.build(tmp_path / "libamdhip64.so"))
+    assert "hipMemsetD32" in needed and needed <= functions(LIBRARY)
+
+
+def test_selftest_blames_a_hip_that_starts_and_cannot_work(live):
+    """Over the stand-in, HIP allocates memory but cannot make the queue for its first fill."""
+    wrapper = live("rx7900xtx").wrapper(library_path=LIBRARY.parent)
+    result = omnivml("selftest", "--json", wrapper=wrapper)
+    (gpu,) = json.loads(result.stdout)["gpus"]
+    (check,) = gpu["checks"]
+    assert (result.returncode, check["name"], check["verdict"]) == (1, "runtime", "inconclusive")
+    assert (
+        check["detail"].startswith("HIP (libamdhip64.so.6)") and "hipMemsetD32" in check["detail"]
+    )

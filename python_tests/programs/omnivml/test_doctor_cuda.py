@@ -18,7 +18,8 @@ SECOND = f"0000:04:00.0 {'5858':0<32} {24 * GIB} AMD Radeon RX 7900 XTX [ZLUDA]"
 @pytest.fixture(scope="module")
 def runtimes(tmp_path_factory):
     folder = tmp_path_factory.mktemp("private")
-    runtime.build_zluda(folder / "zluda")
+    runtime.build(folder / "zluda/libnvcuda.so")
+    (folder / "zluda/libcuda.so.1").symlink_to("libnvcuda.so")
     runtime.build(folder / "hip/libamdhip64.so.7")
     return folder
 

@@ -15,9 +15,3 @@ def build(library: Path) -> Path:
     flags = ["-shared", "-fPIC", "-pthread", *(["-DHIP"] if "hip" in library.name else [])]
     others = SOURCES / "work.c", SOURCES / "modelled.c"
     return compile_c(SOURCES / "devices.c", library, *others, *flags)
-
-
-def build_zluda(folder: Path) -> Path:
-    build(folder / "libnvcuda.so")
-    (folder / "libcuda.so.1").symlink_to("libnvcuda.so")
-    return folder

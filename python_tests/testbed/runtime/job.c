@@ -1,4 +1,4 @@
-/* A user's own job, on any of tests/drivers' models: `job DEVICE` holds 700 MiB and works for ever. */
+/* A user's own job on tests/drivers' models: `job DEVICE` holds 700 MiB and works for 10 minutes. */
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -9,5 +9,5 @@ int main(int count, char **words) {
     driver_open(0);
     driver_allocate(device, 700 << 20);
     driver_set_load(device, 90);
-    for (;;) pause();
+    sleep(600);
 }

@@ -87,8 +87,9 @@ static int is_allocated(uint64_t address, size_t size) {
 /* A driver's load is an average, in which the gap between two rounds of work does not show. */
 static void *tell_load(void *unused) {
     uint64_t last_done = 0;
-    for (int was_busy = 0;; usleep(100000)) {
-        int is_busy = queued > 0 || done - last_done > 10000;
+    for (int was_busy = 0, idle_looks = 3;; usleep(100000)) {
+        idle_looks = queued > 0 || done - last_done > 10000 ? 0 : idle_looks + 1;
+        int is_busy = idle_looks < 3;
         if (is_busy != was_busy) driver_set_load(current, is_busy ? 100 : 0);
         last_done = done;
         was_busy = is_busy;

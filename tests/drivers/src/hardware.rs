@@ -94,8 +94,8 @@ pub struct Hardware {
     pub job: Option<Job>,
     /// Real processes, whose stand-in for a runtime tells the model what they do.
     pub programs: Vec<Job>,
-    /// The most that one of them has held.
-    pub most_held: u64,
+    /// The most memory that has been in use since one of them started.
+    pub most_used: u64,
     pub has_display: bool,
     /// The energy used since the machine started.
     pub joules: f64,
@@ -145,7 +145,7 @@ impl Hardware {
             controls: Controls::at_boot(board),
             job: None,
             programs: Vec::new(),
-            most_held: 0,
+            most_used: 0,
             has_display: false,
             joules: 0.0,
             swing: 0.0,

@@ -190,7 +190,7 @@ impl Machine {
         let program = &mut gpu.programs[index];
         let is_first_work = load > 0 && program.load == 0 && program.busy.is_zero();
         (program.memory, program.load) = (memory, load);
-        gpu.most_held = gpu.most_held.max(memory);
+        gpu.most_used = gpu.most_used.max(gpu.memory_used());
         gpu.interrupts += 1;
         gpu.resume();
         if is_first_work {
