@@ -77,9 +77,9 @@ def driver_dlls(tmp_path_factory):
 def show(wine, driver_dlls, tmp_path):
     """Gives the variables with which a program sees two Radeons, and a GeForce if it is asked for."""
 
-    def install(geforce=False):
+    def install(geforce=False, **changes):
         extra = [replace(wddm.rx_7900_xtx(), luid=9, bus=1, vendor=0x10DE)] if geforce else []
-        radeons = [wddm.rx_7900_xtx(), wddm.generations()[-1]]
+        radeons = [replace(wddm.rx_7900_xtx(), **changes), wddm.generations()[-1]]
         scene = wddm.Scene(tmp_path / "scene", radeons + extra)
         return wddm.install(wine, driver_dlls, scene) | {"OMNIVML_GPUS": ""}
 
@@ -123,7 +123,7 @@ def test_a_thread_samples_the_energy_and_outlives_a_shutdown(nvml, show):
         n.nvmlShutdown()
         print(threads() - before)
     """
-    assert nvml(script, **show()) == "True\nTrue\n2\n"
+    assert nvml(script, **show()) == "True\nTrue\n1\n"
 
 
 def test_a_host_that_calls_from_dllmain_does_not_hang(nvml, show, tmp_path):
@@ -139,7 +139,7 @@ def test_a_host_that_calls_from_dllmain_does_not_hang(nvml, show, tmp_path):
             if is_unloaded:
                 kernel.FreeLibrary(ctypes.c_void_p(plug_in._handle))
     """
-    assert nvml(script, init=False, library=library, **show()) == "0\n0\n"
+    assert nvml(script, init=False, library=library, **show(log_starts_full=True)) == "0\n0\n"
 
 
 @pytest.mark.parametrize("folder", ["windows/system32", "Program Files/NVIDIA Corporation/NVSMI"])

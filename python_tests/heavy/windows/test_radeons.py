@@ -90,10 +90,10 @@ def test_where_a_generations_own_source_fails_another_serves(windows):
 def test_rows_that_refuse_a_busy_start_a_reset_and_a_new_driver(windows):
     polaris = replace(wddm.generations()[0], refusing_rows=1)
     windows.show([xtx(refusing_rows=2, library_busy=True), polaris])
-    nvml = windows.start()
+    nvml = windows.start_with_all()
     assert nvml(POWER) == NONE
     windows.change(0, library_busy=False)
-    assert nvml.init_again()(POWER) == 238_000
+    assert nvml.init_again(OMNIVML_DEVICES="all")(POWER) == 238_000
     assert nvml.get("PowerUsage", gpu="580") == 135_000
 
     # After a hang the log stands still at 238 W.
@@ -106,7 +106,7 @@ def test_rows_that_refuse_a_busy_start_a_reset_and_a_new_driver(windows):
     windows.scene.adapters[0].adl["BOARD_POWER"] = 120
     windows.change(0, luid=0x20000)
     nvml.settles("DeviceGetPowerUsage(card)", "GPU is lost")
-    nvml.init_again().settles(POWER, 120_000)
+    nvml.init_again(OMNIVML_DEVICES="all").settles(POWER, 120_000)
     nvml.settles("DeviceGetPowerUsage(gpu('580'))", 135_000)
     nvml("Shutdown()")
     eventually(windows.scene.held, [])

@@ -124,27 +124,34 @@ struct log {
 static struct device { struct context *context; int adapter; struct log *log; } devices[MOST_DEVICES];
 static LONG device_count;
 
-static DWORD WINAPI sample(void *argument) {
-    struct log *log = argument;
+static DWORD period(const struct log *log) {
+    return max(log->asked.ulSampleRate, number(log->adapter, "log_milliseconds"));
+}
+
+static void sample(const struct log *log) {
+    int a = log->adapter, row = 0;
+    each_sensor(s, a) for (const unsigned short *id = log->asked.usSensors; *id; id++) {
+        if (*id != sensors[s].id) continue;
+        log->page->ulValues[row][0] = *id;
+        log->page->ulValues[row++][1] = number(a, sensors[s].key);
+    }
+    log->page->ulValues[row][0] = 0;
+    log->page->ulActiveSampleRate = period(log);
+    /* The clock's time zone is not documented. This one is nine hours ahead. */
+    FILETIME now;
+    GetSystemTimeAsFileTime(&now);
+    uint64_t ticks = (uint64_t)now.dwHighDateTime << 32 | now.dwLowDateTime;
+    __atomic_store_n(&log->page->ulLastUpdated, ticks + 9 * 3600 * 10000000ull, __ATOMIC_RELEASE);
+}
+
+static DWORD WINAPI keep_sampling(void *argument) {
+    const struct log *log = argument;
     int a = log->adapter;
     read_scene();
-    DWORD period = max(log->asked.ulSampleRate, number(a, "log_milliseconds"));
-    while (WaitForSingleObject(log->stopped, period) == WAIT_TIMEOUT) {
+    while (WaitForSingleObject(log->stopped, period(log)) == WAIT_TIMEOUT) {
         read_scene();
         if (log->context->luids[a] != number(a, "luid") || log->resets != number(a, "resets")) break;
-        if (number(a, "resetting") || !touch(a)) continue;
-        int row = 0;
-        each_sensor(s, a) for (const unsigned short *id = log->asked.usSensors; *id; id++) {
-            if (*id != sensors[s].id) continue;
-            log->page->ulValues[row][0] = *id;
-            log->page->ulValues[row++][1] = number(a, sensors[s].key);
-        }
-        log->page->ulValues[row][0] = 0;
-        log->page->ulActiveSampleRate = period;
-        /* The clock's time zone is not documented. This one is nine hours ahead. */
-        ULONGLONG now;
-        GetSystemTimeAsFileTime((FILETIME *)&now);
-        __atomic_store_n(&log->page->ulLastUpdated, now + 9 * 3600 * 10000000ull, __ATOMIC_RELEASE);
+        if (!number(a, "resetting") && touch(a)) sample(log);
     }
     return 0;
 }
@@ -206,7 +213,8 @@ int ADL2_Adapter_PMLog_Start(struct context *context, int row, ADLPMLogStartInpu
         .stopped = CreateEventA(NULL, TRUE, FALSE, NULL),
     };
     CloseHandle(memory);
-    CloseHandle(CreateThread(NULL, 0, sample, log, 0, NULL));
+    if (number(a, "log_starts_full")) sample(log);
+    CloseHandle(CreateThread(NULL, 0, keep_sampling, log, 0, NULL));
     *out = (ADLPMLogStartOutput){.pLoggingAddress = log->programs_view};
     note("made log %d", a);
     return ADL_OK;

@@ -82,6 +82,8 @@ class Adapter:
     query_jumps: bool = False
     # The driver may sample less often than it is asked to.
     log_milliseconds: int = 0
+    # For a caller in DllMain, during which the stand-in's thread cannot start, unlike a driver.
+    log_starts_full: bool = False
     # How many of its three rows in ADL's list refuse every call, from the first on.
     refusing_rows: int = 0
     sysman: dict[str, int] = field(default_factory=dict)
