@@ -8,7 +8,7 @@ use super::{
     reply,
     transport::{Connection, Host, Transport, replay::Replay},
 };
-use crate::gpu::{Cost, Gpu, PciAddress, Reading, Result, Value};
+use crate::gpu::{Cost, Engine, Gpu, PciAddress, Reading, Result, Value};
 
 /// A machine with one adapter, whose other replies are all cut from the same bytes. The first of
 /// them chooses the vendor, the host, whether it is integrated, and its generation.
@@ -67,15 +67,20 @@ impl Connection for &Garbled {
 }
 
 /// Rates wait for a second sample, which would stall the fuzzer.
-fn is_rate(reading: Reading) -> bool {
-    matches!(reading, Reading::Utilization(_) | Reading::ProcessUtilization)
+fn is_rate(gpu: &dyn Gpu, reading: Reading) -> bool {
+    match reading {
+        // ADL gives this one as a level, and Level Zero as a rate.
+        Reading::Utilization(Engine::Memory) => gpu.identity().pci.vendor_id != super::AMD,
+        Reading::Utilization(_) | Reading::ProcessUtilization => true,
+        _ => false,
+    }
 }
 
 fn check_readings(gpu: &dyn Gpu) {
     assert!(!gpu.name().trim().is_empty());
     gpu.autosuspend_delay();
     for reading in Reading::all(1) {
-        if gpu.cost(reading) == Cost::Absent || is_rate(reading) {
+        if gpu.cost(reading) == Cost::Absent || is_rate(gpu, reading) {
             continue;
         }
         match reading.take(gpu) {
@@ -149,5 +154,15 @@ pub fn capture(bytes: &[u8]) {
     assert!(before.ok() <= after.ok());
     for gpu in super::gpus(&transport).unwrap_or_default() {
         check_readings(&*gpu);
+    }
+}
+
+/// Damage to the sample seldom changes its first byte.
+#[test]
+fn every_kind_of_machine_with_every_cut_of_the_sample() {
+    for choices in 0..=u8::MAX {
+        for start in (1..=REPLY.len()).step_by(4) {
+            replies(&[&[choices], &REPLY[start..]].concat());
+        }
     }
 }
