@@ -1,5 +1,6 @@
 """A Radeon's sensors through ADL, and the life of the log that samples them."""
 
+import struct
 import time
 from dataclasses import replace
 
@@ -70,6 +71,15 @@ def test_what_adl_cannot_tell_is_not_made_up(windows):
     # The kernel's figure is the edge's.
     assert [nvml.get("Temperature", it, gpu="Refusing") for it in (0, HOT_SPOT)] == [56, NONE]
     assert windows.scene.held() == []
+
+
+def test_the_top_of_the_power_range_is_captured_but_is_no_limit(windows):
+    windows.show([xtx()])
+    assert windows.start().get("PowerManagementLimit") == NONE
+    rows = (windows.capture() / "wddm.tsv").read_text().splitlines()
+    reply = next(row for row in rows if row.startswith("pmlog 0000:03:00.0 ranges")).split("\t")[2]
+    board_power = 73
+    assert struct.unpack_from("<2i", bytes.fromhex(reply), 8 * board_power) == (0, 500)
 
 
 def test_where_a_generations_own_source_fails_another_serves(windows):

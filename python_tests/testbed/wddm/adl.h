@@ -34,6 +34,7 @@ enum {
     PMLOG_BOARD_POWER = 73,
 };
 typedef struct { int size; struct { int supported, value; } sensors[256]; } ADLPMLogDataOutput;
+typedef struct { int SensorLimits[256][2]; } ADLPMLogSensorLimits;
 typedef struct { unsigned short usSensors[256]; int unused[16]; } ADLPMLogSupportInfo;
 typedef struct { unsigned short usSensors[256]; unsigned long ulSampleRate; int unused[15]; } ADLPMLogStartInput;
 typedef struct { void *pLoggingAddress; int unused[14]; } ADLPMLogStartOutput;

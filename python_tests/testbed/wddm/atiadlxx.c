@@ -111,6 +111,14 @@ int ADL2_New_QueryPMLogData_Get(struct context *context, int row, ADLPMLogDataOu
     return ADL_OK;
 }
 
+/* Each sensor's lowest and highest value. No real answer is known, so the figure is made up. */
+int ADL2_Adapter_PMLog_SensorLimits_Get(struct context *context, int row, ADLPMLogSensorLimits *out) {
+    READ("ranges", "log");
+    *out = (ADLPMLogSensorLimits){0};
+    each_sensor(s, a) out->SensorLimits[sensors[s].id][1] = 500;
+    return ADL_OK;
+}
+
 /* The sampled log. A thread plays the driver, which writes to its own view of the program's page. */
 
 struct log {

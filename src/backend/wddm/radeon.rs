@@ -8,6 +8,7 @@
 //! | From RDNA 3 | The sampled log | A snapshot, for temperatures and the fan only |
 //!
 //! There is no power limit: ADL and ADLX give it only as a percentage of a default that they hide.
+//! AMD's `rocdxg_smi` gives the top of the power sensor's range for it, which may be only a bound.
 
 use std::sync::Arc;
 
