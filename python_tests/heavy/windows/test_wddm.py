@@ -5,6 +5,7 @@ import pytest
 from gpus.wddm.test_capture import *
 from gpus.wddm.test_listing import *
 from gpus.wddm.test_readings import *
+from gpus.wddm.test_selftest import *
 
 
 @pytest.fixture

@@ -4,14 +4,18 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from testbed import wine
 from testbed.run import compile_c
 
 SOURCES = Path(__file__).parent
 
 
-def build(library: Path) -> Path:
-    """A HIP or a CUDA, as the file's name says. It can work only on tests/drivers' models."""
+def build(library: Path, driver: str = "modelled.c") -> Path:
+    """A HIP or a CUDA, as the file's name says, that works through one of the drivers here."""
     library.parent.mkdir(parents=True, exist_ok=True)
-    flags = ["-shared", "-fPIC", "-pthread", *(["-DHIP"] if "hip" in library.name else [])]
-    others = SOURCES / "work.c", SOURCES / "modelled.c"
-    return compile_c(SOURCES / "devices.c", library, *others, *flags)
+    rest: list[Path | str] = [SOURCES / "work.c", SOURCES / driver, "-pthread"]
+    if "hip" in library.name:
+        rest.append("-DHIP")
+    if library.suffix == ".dll":
+        return wine.compile_c(SOURCES / "devices.c", library, *rest, "-static")
+    return compile_c(SOURCES / "devices.c", library, *rest, "-shared", "-fPIC")

@@ -10,6 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "driver.h"
+
 #ifdef HIP
 #define cuInit hipInit
 #define cuDeviceGetCount hipGetDeviceCount

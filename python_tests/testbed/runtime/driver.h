@@ -1,5 +1,10 @@
-/* What work.c needs of a driver. A device is the runtime's ordinal. */
+/* What the stand-ins need of the system and of a driver. A device is the runtime's ordinal. */
 #include <stddef.h>
+
+#ifdef _WIN32
+#define SIGKILL SIGABRT
+#define pause() sleep(1000)
+#endif
 
 void driver_open(int device);
 size_t driver_available(int device, size_t total);
