@@ -44,7 +44,8 @@ def test_no_gpu_that_the_library_finds_is_missed(on, machine):
 
 @pytest.mark.parametrize(
     "adapters, monitored",
-    [(wddm.radeons(), "2"), (wddm.intel_pair(), "2"), ([wddm.basic_render_driver()], NONE)],
+    # ROCm in WSL2 does not take the Ryzen's GPU beside the card.
+    [(wddm.radeons(), "1"), (wddm.intel_pair(), "2"), ([wddm.basic_render_driver()], NONE)],
     ids=["amd", "intel", "no gpu"],
 )
 def test_on_wsl_without_nvidias_library(on, tmp_path, adapters, monitored):
